@@ -1,0 +1,73 @@
+//! `osiray demo`.
+
+use std::{path::PathBuf, time::Duration, time::Instant};
+
+use osiray::files::{FileError, InFile, create_file, write_frame};
+use osiray::fmu::variables::{Port, Value};
+use osiray::fmu::{Status, master::Fmu};
+use osiray::{osi::Message, scenario::Street};
+
+use crate::failure::{Outcome, print, tell};
+use crate::options::SensorOptions;
+use crate::{pack::write_fmu, plot::Shown};
+
+const STEPS: i64 = 10;
+
+#[derive(clap::Args)]
+pub struct Demo {
+    #[command(flatten)]
+    sensor: SensorOptions,
+    /// The folder to write into
+    #[arg(short, long, default_value = "osiray-demo", value_name = "FOLDER")]
+    output: PathBuf,
+}
+
+impl Demo {
+    pub fn execute(self) -> Outcome {
+        let (config, inputs) = (self.sensor.load()?, self.sensor.inputs(None));
+        let [fmu_path, street_path, scans_path, picture_path] =
+            ["osiray.fmu", "street.osi", "scans.osi", "scan.png"].map(|name| self.output.join(name));
+        write_fmu(&config, &fmu_path, &inputs)?;
+        let fmu = Fmu::load(&fmu_path).in_file(&fmu_path)?;
+        let mut slave = fmu.instantiate().in_file(&fmu_path)?;
+        let (mut street, mut scans) = (create_file(&street_path, &inputs)?, create_file(&scans_path, &inputs)?);
+
+        let step_ns = config.scan.period_ns().min(1_000_000_000);
+        let (mut status, mut spent, mut count) = (slave.initialise(), Duration::ZERO, 0);
+        for time_ns in (0..STEPS).map(|step| config.scan.offset_ns() + step * step_ns) {
+            let view = Street::DEMO.sensor_view(time_ns).encode_to_vec();
+            write_frame(&mut street, &view).in_file(&street_path)?;
+            let start = Instant::now();
+            status = status.max(slave.step(Port::SensorViewIn, &view, time_ns as f64 / 1e9, step_ns as f64 / 1e9));
+            spent += start.elapsed();
+            for (level, message) in slave.take_log() {
+                match level {
+                    Status::Warning => tell("warning", &message),
+                    _ => return Err(FileError::new(&fmu_path, message).into()),
+                }
+            }
+            if slave.get("fresh") == Value::Boolean(true) {
+                write_frame(&mut scans, slave.output()).in_file(&scans_path)?;
+                count += 1;
+            }
+        }
+        if status.max(slave.terminate()) > Status::Warning {
+            return Err(FileError::new(&fmu_path, "the FMU failed and gave no reason").into());
+        }
+
+        let shown = Shown::decode(slave.output(), &config).in_file(&fmu_path)?;
+        shown.draw(self.sensor.name(), Some(40.0), &picture_path, &inputs)?;
+        let step_ms = spent.as_secs_f64() * 1e3 / STEPS as f64;
+        print(format_args!(
+            "Drove the FMU down a street: {count} scans, {} points in the last, {step_ms:.1} ms a step.",
+            shown.points.len()
+        ))?;
+        let files = [
+            (fmu_path, "the FMU"),
+            (street_path, "its input, SensorView"),
+            (scans_path, "its output, SensorData"),
+            (picture_path, "the last scan"),
+        ];
+        files.iter().try_for_each(|(path, content)| print(format_args!("  {:32} {content}", path.display())))
+    }
+}

@@ -1,0 +1,49 @@
+//! How a command goes wrong, and how that is told.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use osiray::{config::ConfigError, files::FileError};
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub enum Failure {
+    /// Bad data or I/O.
+    Data(String),
+    /// Bad usage or settings.
+    Usage(String),
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        let (message, code) = match self {
+            Self::Data(message) => (message, 1),
+            Self::Usage(message) => (message, 2),
+        };
+        tell("error", &message);
+        ExitCode::from(code)
+    }
+}
+
+/// One line on standard error. Text from a trace must not steer the terminal.
+pub fn tell(kind: &str, message: &str) {
+    // If this stream is closed, there is no one to tell.
+    let _ = writeln!(io::stderr(), "{kind}: {}", message.replace(char::is_control, " "));
+}
+
+/// As `println!`, but a closed pipe is an error and not a panic.
+pub fn print(text: impl std::fmt::Display) -> Outcome {
+    writeln!(io::stdout(), "{text}").map_err(|error| Failure::Data(format!("standard output: {error}")))
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        Self::Data(error.0)
+    }
+}

@@ -1,0 +1,100 @@
+//! `osiray plot`.
+
+use std::{io::BufWriter, ops::ControlFlow, path::Path, path::PathBuf};
+
+use osiray::files::{Event, FileError, InFile, Replay, TraceKind, TraceReader, create_file};
+use osiray::osi::{InputKind, Message, osi3, points_of};
+use osiray::{Sensor, SensorConfig, lidar::Point, plot::ScanPicture};
+
+use crate::failure::{Failure, Outcome, print, tell};
+use crate::options::{SensorOptions, TraceOptions, require_ending};
+
+#[derive(clap::Args)]
+#[command(after_help = "A trace of SensorData is drawn as it is. One of SensorView or GroundTruth is simulated first.")]
+pub struct Plot {
+    #[command(flatten)]
+    input: TraceOptions,
+    #[command(flatten)]
+    sensor: SensorOptions,
+    /// Which scan to draw, counted from 0
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    frame: u64,
+    /// How far the view from above reaches, in metres [default: enough for nearly all points]
+    #[arg(long, value_name = "M")]
+    extent: Option<f32>,
+    /// The .png file to write [default: the trace's name, in the current folder]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+/// The points of one scan, and when it ended.
+pub struct Shown {
+    pub end_ns: i64,
+    pub points: Vec<Point>,
+}
+
+impl Shown {
+    pub fn decode(sensor_data: &[u8], config: &SensorConfig) -> Result<Self, prost::DecodeError> {
+        let data = osi3::SensorData::decode(sensor_data)?;
+        let end_ns = data.timestamp.and_then(|time| time.to_ns()).unwrap_or(0);
+        Ok(Self { end_ns, points: points_of(&data, config.output.elevation_positive).collect() })
+    }
+
+    pub fn draw(&self, source: &str, extent_m: Option<f32>, path: &Path, inputs: &[PathBuf]) -> Outcome {
+        let title = format!("{source} at {} s: {} points", self.end_ns as f64 / 1e9, self.points.len());
+        let picture = ScanPicture { title: &title, points: &self.points, extent_m };
+        Ok(picture.write_png(BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
+    }
+}
+
+impl Plot {
+    pub fn execute(self) -> Outcome {
+        let name = Path::new(self.input.trace.file_name().unwrap_or_default());
+        let output = self.output.clone().unwrap_or_else(|| name.with_extension("png"));
+        require_ending(&output, "png")?;
+        if self.extent.is_some_and(|extent_m| !(0.01..=1e5).contains(&extent_m)) {
+            return Err(Failure::Usage("--extent: must be from 0.01 to 100000".into()));
+        }
+        let config = self.sensor.load()?;
+        let shown = match self.input.kind()? {
+            TraceKind::SensorData => self.recorded(&config)?,
+            TraceKind::Input(kind) => self.simulated(kind, config)?,
+        };
+        shown.draw(&name.to_string_lossy(), self.extent, &output, &self.sensor.inputs(Some(&self.input.trace)))?;
+        print(format_args!("Wrote {}", output.display()))
+    }
+
+    fn too_short(&self, scans: u64) -> FileError {
+        FileError::new(
+            &self.input.trace,
+            format_args!("has {scans} scans, counted from 0, so there is no --frame {}", self.frame),
+        )
+    }
+
+    fn recorded(&self, config: &SensorConfig) -> Outcome<Shown> {
+        let mut reader = TraceReader::open(&self.input.trace)?;
+        let mut scans = 0;
+        while let Some(frame) = reader.next_frame()? {
+            if scans == self.frame {
+                return Ok(Shown::decode(frame, config).in_file(&self.input.trace)?);
+            }
+            scans += 1;
+        }
+        Err(self.too_short(scans).into())
+    }
+
+    fn simulated(&self, kind: InputKind, config: SensorConfig) -> Outcome<Shown> {
+        let (mut shown, mut scans) = (None, 0..);
+        let summary = Replay { path: &self.input.trace, kind }.run(&mut Sensor::new(config)?, |event| {
+            match event {
+                Event::Scan(scan) if scans.next() == Some(self.frame) => {
+                    shown = Some(Shown { end_ns: scan.end_ns(), points: scan.points().collect() });
+                }
+                Event::Warning(warning) => tell("warning", &warning),
+                _ => {}
+            }
+            Ok(if shown.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(shown.ok_or_else(|| self.too_short(summary.scans))?)
+    }
+}

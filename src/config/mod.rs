@@ -1,0 +1,27 @@
+//! The sensor file: its settings, presets, merging, checks and limits.
+
+mod check;
+mod presets;
+mod settings;
+mod source;
+
+pub use check::MAX_BEAMS;
+pub use presets::{DEFAULT_PRESET, preset_names};
+pub use settings::*;
+
+/// Why a sensor's settings cannot be used.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ConfigError {
+    /// The sensor itself cannot be found, read or parsed.
+    #[error("{0}")]
+    Source(String),
+    /// One setting is wrong.
+    #[error("{key}: {reason}")]
+    Setting { key: String, reason: String },
+}
+
+impl ConfigError {
+    pub(crate) fn setting(key: impl Into<String>, reason: impl ToString) -> Self {
+        Self::Setting { key: key.into(), reason: reason.to_string() }
+    }
+}

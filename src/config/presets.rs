@@ -1,0 +1,21 @@
+//! The sensors that are built in.
+
+/// The sensor that is used when none is named, and that a file without `extends` builds on.
+pub const DEFAULT_PRESET: &str = "generic-64";
+
+macro_rules! presets {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../presets/", $name, ".json")))),*]
+    };
+}
+
+const PRESETS: &[(&str, &str)] = presets!["ideal", "generic-64"];
+
+/// The names of all presets.
+pub fn preset_names() -> impl Iterator<Item = &'static str> {
+    PRESETS.iter().map(|(name, _)| *name)
+}
+
+pub(super) fn preset_text(name: &str) -> Option<&'static str> {
+    PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| *text)
+}

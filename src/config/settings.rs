@@ -1,0 +1,170 @@
+//! The settings of one sensor, as they stand in a sensor file.
+
+use serde::{Deserialize, Serialize};
+
+/// Everything that describes one sensor.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SensorConfig {
+    /// Free text.
+    #[serde(default)]
+    pub description: String,
+    /// The OSI sensor id. Without it, the input's.
+    #[serde(default)]
+    pub id: Option<u64>,
+    /// The object that carries the sensor. Without it, the input's host.
+    #[serde(default)]
+    pub host_id: Option<u64>,
+    #[serde(default)]
+    pub seed: u64,
+    /// 0 means one for each core. Output does not depend on it.
+    #[serde(default = "one_thread")]
+    pub threads: u32,
+    #[serde(default)]
+    pub mounting: Mounting,
+    pub scan: ScanConfig,
+    pub range: RangeConfig,
+    #[serde(default)]
+    pub world: WorldConfig,
+    #[serde(default)]
+    pub output: OutputConfig,
+}
+
+fn one_thread() -> u32 {
+    1
+}
+
+/// Where the sensor sits, from the middle of the host's rear axle. The angles are OSI's: positive pitch looks down.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Mounting {
+    pub x_m: Option<f64>,
+    pub y_m: Option<f64>,
+    pub z_m: Option<f64>,
+    pub roll_deg: Option<f64>,
+    pub pitch_deg: Option<f64>,
+    pub yaw_deg: Option<f64>,
+}
+
+impl Mounting {
+    pub const KEYS: [&str; 6] = ["x_m", "y_m", "z_m", "roll_deg", "pitch_deg", "yaw_deg"];
+
+    /// The values in the order of [`Self::KEYS`].
+    pub fn values(&self) -> [Option<f64>; 6] {
+        [self.x_m, self.y_m, self.z_m, self.roll_deg, self.pitch_deg, self.yaw_deg]
+    }
+}
+
+impl From<[f64; 6]> for Mounting {
+    fn from(values: [f64; 6]) -> Self {
+        let [x_m, y_m, z_m, roll_deg, pitch_deg, yaw_deg] = values.map(Some);
+        Self { x_m, y_m, z_m, roll_deg, pitch_deg, yaw_deg }
+    }
+}
+
+/// Where the beams point and when they fire.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScanConfig {
+    pub grid: Grid,
+    pub order: FiringOrder,
+    pub rate_hz: f64,
+    /// Scan n ends at this time plus n periods.
+    #[serde(default)]
+    pub offset_s: f64,
+    pub azimuth: Axis,
+    pub elevation: Axis,
+}
+
+impl ScanConfig {
+    pub fn period_ns(&self) -> i64 {
+        (1e9 / self.rate_hz).round() as i64
+    }
+
+    pub fn offset_ns(&self) -> i64 {
+        (1e9 * self.offset_s).round() as i64
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grid {
+    /// Even steps in azimuth and elevation, as in a scanner.
+    Spherical,
+    /// Even steps on an image plane, as in a camera.
+    Cartesian,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FiringOrder {
+    /// All beams at once.
+    Matrix,
+    /// One column at a time: a spinning lidar.
+    Columns,
+    Rows,
+    /// One beam at a time, row after row.
+    BeamsByRow,
+    BeamsByColumn,
+}
+
+/// One axis of the grid. Azimuth is positive to the left and elevation positive up.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Axis {
+    pub fov_deg: f64,
+    pub center_deg: f64,
+    pub count: u32,
+    /// Fire from right to left, or from bottom to top.
+    #[serde(default)]
+    pub reverse: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RangeConfig {
+    /// A nearer surface blocks the beam and gives no point.
+    pub min_m: f64,
+    pub max_m: f64,
+}
+
+/// How ground truth becomes geometry.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct WorldConfig {
+    pub ground: GroundMode,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GroundMode {
+    #[default]
+    Auto,
+    None,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct OutputConfig {
+    pub elevation_positive: ElevationSign,
+}
+
+/// Which way a positive elevation points in OSI output.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ElevationSign {
+    /// As OSI defines it.
+    #[default]
+    Down,
+    Up,
+}
+
+impl ElevationSign {
+    /// The factor between an upward elevation and one of this convention.
+    pub fn factor(self) -> f64 {
+        match self {
+            Self::Down => -1.0,
+            Self::Up => 1.0,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! From a preset's name, a path or inline JSON to checked settings.
+
+use std::{fs, path::Path};
+
+use serde_json::{Map, Value};
+
+use super::presets::preset_text;
+use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
+
+const MAX_EXTENDS_DEPTH: usize = 16;
+
+impl SensorConfig {
+    /// Loads a preset by name, a sensor file by path, or inline JSON.
+    pub fn load(sensor: &str) -> Result<Self, ConfigError> {
+        Self::load_with(sensor, &[] as &[&str])
+    }
+
+    /// As [`Self::load`], followed by assignments such as `scan.rate_hz=20`.
+    pub fn load_with(sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
+        let mut tree = resolve(sensor, Path::new(""), 0)?;
+        for assignment in assignments {
+            merge(&mut tree, parse_assignment(assignment.as_ref())?);
+        }
+        let config: Self = serde_path_to_error::deserialize(tree).map_err(explain)?;
+        config.check()?;
+        Ok(config)
+    }
+
+    /// Every setting as JSON. Loading the text gives these settings again.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("settings are plain data")
+    }
+}
+
+/// The settings of `sensor`, merged over those that it extends. A path is relative to `folder`.
+fn resolve(sensor: &str, folder: &Path, depth: usize) -> Result<Value, ConfigError> {
+    if depth > MAX_EXTENDS_DEPTH {
+        return Err(ConfigError::setting("extends", format_args!("\"{sensor}\" leads back to itself")));
+    }
+    let path = folder.join(sensor);
+    let (mut layer, folder, default_base) = if let Some(text) = preset_text(sensor) {
+        (parse(text, sensor)?, folder, None)
+    } else if sensor.trim_start().starts_with('{') {
+        (parse(sensor, "inline sensor")?, folder, Some(DEFAULT_PRESET))
+    } else {
+        let text = fs::read_to_string(&path).map_err(|error| unreadable(sensor, &path, &error, depth))?;
+        (parse(&text, &path.display().to_string())?, path.parent().unwrap_or(folder), Some(DEFAULT_PRESET))
+    };
+
+    let extends = layer.shift_remove("extends");
+    let base = match &extends {
+        None => default_base,
+        Some(Value::String(name)) => Some(name.as_str()),
+        Some(other) => {
+            return Err(ConfigError::setting("extends", format_args!("must be a name or path, not {other}")));
+        }
+    };
+    let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1))?;
+    merge(&mut tree, Value::Object(layer));
+    Ok(tree)
+}
+
+fn parse(text: &str, origin: &str) -> Result<Map<String, Value>, ConfigError> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| ConfigError::Source(format!("{origin} is not a JSON object: {error}")))
+}
+
+fn unreadable(sensor: &str, path: &Path, error: &std::io::Error, depth: usize) -> ConfigError {
+    let reason = if path.exists() || sensor.contains(['.', '/', '\\']) {
+        format!("cannot read the sensor file {}: {error}", path.display())
+    } else {
+        let nearest = nearest(sensor, preset_names()).unwrap_or(DEFAULT_PRESET);
+        format!("there is no preset or file \"{sensor}\"; the nearest preset is \"{nearest}\"")
+    };
+    if depth == 0 { ConfigError::Source(reason) } else { ConfigError::setting("extends", reason) }
+}
+
+fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (base, over) => *base = over,
+    }
+}
+
+/// `a.b=1` becomes `{"a": {"b": 1}}`. A value that is not JSON is a string.
+fn parse_assignment(assignment: &str) -> Result<Value, ConfigError> {
+    let (key, text) =
+        assignment.split_once('=').ok_or_else(|| ConfigError::setting(assignment, "expected KEY=VALUE"))?;
+    let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.trim()));
+    Ok(key.trim().rsplit('.').fold(value, |inner, name| Value::Object(Map::from_iter([(name.to_owned(), inner)]))))
+}
+
+fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> ConfigError {
+    let message = error.inner().to_string();
+    // Serde quotes the unknown name first and the valid ones after it.
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let reason = match (message.starts_with("unknown field"), quoted.next()) {
+        (true, Some(unknown)) => {
+            let top_level = (error.path().iter().count() == 1).then_some("extends");
+            format!("unknown key; did you mean \"{}\"?", nearest(unknown, quoted.chain(top_level)).unwrap_or_default())
+        }
+        _ => message
+            .replace("unknown variant", "unknown value")
+            .replace("expected u32", "expected a whole number from 0")
+            .replace("expected u64", "expected a whole number from 0")
+            .replace("expected f64", "expected a number"),
+    };
+    ConfigError::setting(error.path().to_string(), reason)
+}
+
+fn nearest<'a>(typed: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), name);
+    valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

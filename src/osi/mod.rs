@@ -1,0 +1,45 @@
+//! OSI messages to the world, and measurements to OSI messages.
+
+mod detections;
+mod input;
+mod objects;
+mod output;
+#[cfg(feature = "cli")]
+mod points;
+mod statics;
+mod values;
+mod view_config;
+mod wire;
+
+pub use input::InputKind;
+pub(crate) use input::{Input, Mountings};
+pub use output::SensorDataBuffer;
+pub(crate) use output::{Encoder, Header};
+#[cfg(feature = "cli")]
+pub use points::points_of;
+pub use prost::Message;
+pub(crate) use statics::StaticMemory;
+pub use view_config::view_config_request;
+
+/// The messages of OSI 3.8, with the fields that osiray reads or writes.
+#[allow(clippy::enum_variant_names, reason = "the names are the standard's")]
+pub mod osi3 {
+    include!(concat!(env!("OUT_DIR"), "/osi3.rs"));
+}
+
+/// The schema of [`osi3`], as an encoded `FileDescriptorSet`.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/osi3.descriptors"));
+
+/// The release of OSI that the output follows.
+pub const VERSION: [u32; 3] = [3, 8, 0];
+
+/// Why an input cannot be used at all.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct FrameError(pub String);
+
+impl From<prost::DecodeError> for FrameError {
+    fn from(error: prost::DecodeError) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -1,0 +1,29 @@
+//! The points of a recorded SensorData.
+
+use super::osi3;
+use crate::config::ElevationSign;
+use crate::lidar::Point;
+use crate::scan::direction;
+use crate::world::NO_OBJECT;
+
+/// The detections of all its lidars. OSI has no ring or firing time, so those are 0.
+pub fn points_of(data: &osi3::SensorData, elevation_positive: ElevationSign) -> impl Iterator<Item = Point> {
+    let detections =
+        data.feature_data.iter().flat_map(|features| &features.lidar_sensor).flat_map(|lidar| &lidar.detection);
+    detections.filter_map(move |detection| {
+        let position = detection.position.filter(|position| position.distance() > 0.0)?;
+        let (azimuth_rad, elevation_rad) = (position.azimuth(), position.elevation() * elevation_positive.factor());
+        let position_m = direction(azimuth_rad, elevation_rad).map(|axis| (axis * position.distance()) as f32);
+        position_m.iter().all(|axis| axis.is_finite()).then(|| Point {
+            beam_id: detection.beam_id.map_or(0, |id| id.value() as u32),
+            position_m,
+            range_m: position.distance() as f32,
+            azimuth_rad,
+            elevation_rad,
+            intensity_percent: detection.intensity() as f32,
+            radial_velocity_m_s: detection.radial_velocity() as f32,
+            object_id: detection.object_id.map_or(NO_OBJECT, |id| id.value()),
+            ..Point::default()
+        })
+    })
+}

@@ -1,0 +1,98 @@
+//! The panels of a scan's picture.
+
+use std::collections::BTreeSet;
+
+use plotters::prelude::*;
+
+use super::canvas::{AXES_PX, Area, Drawn, INK, axes, heat, legend, text};
+use crate::lidar::Point;
+
+/// The value that this share of all values lie below; 0 if there are none.
+pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    let index = (values.len().saturating_sub(1) as f32 * share) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f32::total_cmp).1 }
+}
+
+/// The points in rising order of `key`, so that those drawn last lie on top.
+fn sorted(points: &[Point], key: impl Fn(&Point) -> f32) -> Vec<&Point> {
+    let mut sorted: Vec<&Point> = points.iter().collect();
+    sorted.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    sorted
+}
+
+fn by_intensity(point: &Point) -> RGBColor {
+    heat((point.intensity_percent / 100.0).sqrt())
+}
+
+pub fn from_above(area: &Area, points: &[Point], extent_m: f32) -> Drawn {
+    let field = axes(area, "From above, by height", ("x, m", -extent_m..extent_m), ("y, m", -extent_m..extent_m))?;
+    let low_m = quantile(points.iter().map(|point| point.position_m[2]), 0.05).floor();
+    legend(area, &format!("{low_m} m"), &format!("{} m", low_m + 5.0))?;
+    for &Point { position_m: [x, y, z], .. } in sorted(points, |point| point.position_m[2]) {
+        if x.abs().max(y.abs()) < extent_m {
+            field.draw_pixel((x, y), &heat((z - low_m) / 5.0))?;
+        }
+    }
+    Ok(field.draw(&Circle::new((0.0, 0.0), 3, INK.filled()))?)
+}
+
+/// As a camera would see the cloud that flies behind and above the sensor.
+pub fn from_behind(area: &Area, points: &[Point]) -> Drawn {
+    const CAMERA_M: [f32; 3] = [-11.0, -4.0, 7.0];
+    const YAW_RAD: f32 = 0.16;
+    const PITCH_RAD: f32 = 0.33;
+    area.draw_text("From behind, by intensity", &text(16), (12, 8))?;
+    legend(area, "0", "100 %")?;
+    let view = area.margin(30, 12, 12, 12);
+    let (width, height) = (view.dim_in_pixel().0 as f32, view.dim_in_pixel().1 as f32);
+    let to_camera = nalgebra::Rotation3::from_euler_angles(0.0, PITCH_RAD, YAW_RAD).inverse();
+    let seen =
+        |point: &Point| to_camera * (nalgebra::Vector3::from(point.position_m) - nalgebra::Vector3::from(CAMERA_M));
+    for point in sorted(points, |point| -seen(point).x) {
+        let seen_m = seen(point);
+        let (x, y) = (width * (0.5 - 0.95 * seen_m.y / seen_m.x), height / 2.0 - width * 0.95 * seen_m.z / seen_m.x);
+        if seen_m.x > 1.0 && (0.0..width - 1.0).contains(&x) && (0.0..height - 1.0).contains(&y) {
+            (0..2).try_for_each(|below| view.draw_pixel((x as i32, y as i32 + below), &by_intensity(point)))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn range_image(area: &Area, points: &[Point]) -> Drawn {
+    let near_m = quantile(points.iter().map(|point| point.range_m), 0.0).floor().max(1.0);
+    let far_m = quantile(points.iter().map(|point| point.range_m), 0.995).ceil().max(near_m + 1.0);
+    legend(area, &format!("{near_m} m"), &format!("{far_m} m"))?;
+    by_angles(area, "Range, on a logarithmic scale", points, |point| heat((point.range_m / near_m).log(far_m / near_m)))
+}
+
+pub fn intensity_image(area: &Area, points: &[Point]) -> Drawn {
+    legend(area, "0", "100 %")?;
+    by_angles(area, "Intensity", points, by_intensity)
+}
+
+/// Each point as a cell at its azimuth and elevation, as large as the usual step between beams.
+fn by_angles(area: &Area, caption: &str, points: &[Point], colour: impl Fn(&Point) -> RGBColor) -> Drawn {
+    let angles_deg = |point: &Point| [point.azimuth_rad, point.elevation_rad].map(|angle| angle.to_degrees() as f32);
+    let (width, height) = area.dim_in_pixel();
+    let pixels = [width - AXES_PX.0, height - AXES_PX.1];
+    let [(right, left, half_width), (bottom, top, half_height)] = [0, 1].map(|axis| {
+        let centidegrees: BTreeSet<i32> =
+            points.iter().map(|point| (angles_deg(point)[axis] * 100.0).round() as i32).collect();
+        let steps = centidegrees.iter().zip(centidegrees.iter().skip(1)).map(|(a, b)| (b - a) as f32 / 100.0);
+        let [low, high] =
+            [centidegrees.first(), centidegrees.last()].map(|end| end.map_or(0.0, |&end| end as f32 / 100.0));
+        let half_cell = (quantile(steps, 0.5).max((high - low) / pixels[axis] as f32) / 2.0).max(0.01);
+        (low - half_cell, high + half_cell, half_cell)
+    });
+    let field =
+        axes(area, caption, ("azimuth, degrees to the left", left..right), ("elevation, degrees", bottom..top))?;
+    for point in sorted(points, |point| -point.range_m) {
+        let [x, y] = angles_deg(point);
+        field.draw(&Rectangle::new(
+            [(x + half_width, y + half_height), (x - half_width, y - half_height)],
+            colour(point).filled(),
+        ))?;
+    }
+    Ok(())
+}

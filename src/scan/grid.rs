@@ -1,0 +1,60 @@
+//! Regular grids of beams and their firing orders.
+
+use nalgebra::{Rotation3, Vector3};
+
+use super::{Beam, angles};
+use crate::config::{Axis, FiringOrder, Grid, ScanConfig};
+
+pub(super) fn beams(config: &ScanConfig) -> Vec<Beam> {
+    let (azimuth, elevation) = (&config.azimuth, &config.elevation);
+    let plane_to_sensor =
+        Rotation3::from_euler_angles(0.0, -elevation.center_deg.to_radians(), azimuth.center_deg.to_radians());
+    let [half_width, half_height] = [azimuth, elevation].map(|axis| libm::tan(axis.fov_deg.to_radians() / 2.0));
+
+    let cells = (0..azimuth.count).flat_map(|column| (0..elevation.count).map(move |row| (column, row)));
+    let beam = |(column, row)| {
+        let [azimuth_rad, elevation_rad] = match config.grid {
+            Grid::Spherical => [wrapped(angle_deg(azimuth, column)), angle_deg(elevation, row)].map(f64::to_radians),
+            Grid::Cartesian => {
+                let on_plane =
+                    Vector3::new(1.0, half_width * place(azimuth, column), half_height * place(elevation, row));
+                angles((plane_to_sensor * on_plane).into())
+            }
+        };
+        Beam { azimuth_rad, elevation_rad, time_s: firing_time_s(config, column, row), origin_m: [0.0; 3], ring: row }
+    };
+    cells.map(beam).collect()
+}
+
+/// Where a beam lies on its axis, from 1 at the left or top edge to -1 at the other.
+fn place(axis: &Axis, index: u32) -> f64 {
+    if axis.count == 1 {
+        return 0.0;
+    }
+    // The two edges of a full circle are one direction, which gets one beam.
+    let steps = f64::from(if axis.fov_deg == 360.0 { axis.count } else { axis.count - 1 });
+    (steps - 2.0 * f64::from(index)) / steps
+}
+
+fn angle_deg(axis: &Axis, index: u32) -> f64 {
+    axis.center_deg + axis.fov_deg / 2.0 * place(axis, index)
+}
+
+/// The same azimuth in (-180, 180].
+fn wrapped(azimuth_deg: f64) -> f64 {
+    azimuth_deg - 360.0 * ((azimuth_deg - 180.0) / 360.0).ceil()
+}
+
+fn firing_time_s(config: &ScanConfig, column: u32, row: u32) -> f64 {
+    let turn = |axis: &Axis, index: u32| if axis.reverse { axis.count - 1 - index } else { index };
+    let (column, row) = (turn(&config.azimuth, column), turn(&config.elevation, row));
+    let (columns, rows) = (config.azimuth.count, config.elevation.count);
+    let (firing, firings) = match config.order {
+        FiringOrder::Matrix => (0, 1),
+        FiringOrder::Columns => (column, columns),
+        FiringOrder::Rows => (row, rows),
+        FiringOrder::BeamsByRow => (row * columns + column, rows * columns),
+        FiringOrder::BeamsByColumn => (column * rows + row, rows * columns),
+    };
+    (f64::from(firing + 1) / f64::from(firings) - 1.0) * config.period_ns() as f64 / 1e9
+}

@@ -1,0 +1,183 @@
+//! Beams and a scene in, first hits out.
+//!
+//! The tracer goes through the objects, not the rays. For one block of beams it finds the bodies in view and sorts
+//! them from near to far. Each body then picks the tiles whose cones reach it and that nothing nearer has filled, and
+//! takes those tiles down its own tree together. Nothing is rebuilt when a body moves.
+
+mod cull;
+mod placement;
+mod triangles;
+mod walk;
+
+use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+pub(crate) use cull::View;
+pub(crate) use placement::Placement;
+use placement::Viewpoint;
+
+use crate::lanes::{LANES, Lanes, Lanes3, Vectors};
+use crate::scan::{Block, Pattern, Tiling};
+use crate::world::{Mesh, Scene};
+
+/// What a ray met: one of the block's [`Placement`]s, and one of the materials of its mesh.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Surface(pub u32);
+
+impl Surface {
+    pub const NONE: Self = Self(u32::MAX);
+
+    fn new(placement: usize, material: u16) -> Self {
+        Self((placement * Mesh::MAX_MATERIALS) as u32 + u32::from(material))
+    }
+
+    pub fn placement(self) -> usize {
+        self.0 as usize / Mesh::MAX_MATERIALS
+    }
+
+    pub fn material(self) -> usize {
+        self.0 as usize % Mesh::MAX_MATERIALS
+    }
+}
+
+/// The first hits of one tile.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct HitTile {
+    /// The maximum range where nothing was hit.
+    pub range_m: Lanes,
+    pub cos_incidence: Lanes,
+    /// [`Surface`]s.
+    pub surface: Lanes<u32>,
+}
+
+/// The rays of one tile, in the frame that the sensor has in the middle of the block.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct RayTile {
+    pub direction: Lanes3,
+    /// Not filled in when all rays of the block start at the frame's origin.
+    pub origin_m: Lanes3,
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+pub(crate) struct Tracer {
+    viewpoint: Viewpoint,
+    pub placements: Vec<Placement>,
+    pub rays: Vec<RayTile>,
+    pub hits: Vec<HitTile>,
+    /// For each group: the farthest hit of each of its tiles.
+    farthest_m: [Lanes; LANES],
+    walker: walk::Walker,
+}
+
+impl Tracer {
+    /// Finds the bodies that `block` may see. `slack_rad` bounds how far a cast will stray from the beams' directions.
+    #[inline(always)]
+    pub fn enter<S: Simd>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        view: &View,
+        tiling: &Tiling,
+        block: &Block,
+        slack_rad: f32,
+    ) {
+        self.viewpoint = Viewpoint::new(scene, block, tiling.largest_origin_m, slack_rad, view.max_range_m);
+        self.placements.clear();
+        view.place_candidates(simd, scene, block, &self.viewpoint, &mut self.placements);
+        self.placements.sort_unstable_by(|a, b| a.nearest_m.total_cmp(&b.nearest_m).then(a.body.cmp(&b.body)));
+    }
+
+    /// Traces one ray for each beam of the entered block, along `directions` in the sensor's frame.
+    #[inline(always)]
+    pub fn cast<S: Simd>(&mut self, simd: S, scene: &Scene, tiling: &Tiling, block: &Block, directions: &[Lanes3]) {
+        aim(simd, self, tiling, block, directions);
+        let delays_s = &tiling.delays_s[block.tiles.clone()];
+        for (index, placement) in self.placements.iter().enumerate() {
+            let target =
+                walk::Target { index, placement, mesh: &scene.bodies[placement.body].part.mesh, block, delays_s };
+            self.walker.draw(simd, &target, &self.rays, &mut self.hits, &mut self.farthest_m);
+        }
+    }
+}
+
+/// Moves each ray to where the sensor is at its firing time, and clears the hits.
+#[simd]
+fn aim<S: Simd>(simd: S, tracer: &mut Tracer, tiling: &Tiling, block: &Block, directions: &[Lanes3]) {
+    let viewpoint = &tracer.viewpoint;
+    let max_range_m = Lanes::from(f32x16::splat(simd, viewpoint.max_range_m));
+    let no_hits =
+        HitTile { range_m: max_range_m, cos_incidence: Lanes::default(), surface: Lanes([Surface::NONE.0; LANES]) };
+    tracer.farthest_m = [max_range_m; LANES];
+    tracer.hits.clear();
+    tracer.hits.resize(directions.len(), no_hits);
+    tracer.rays.resize_with(directions.len().max(tracer.rays.len()), RayTile::default);
+
+    for ((rays, direction), tile) in tracer.rays.iter_mut().zip(directions).zip(block.tiles.clone()) {
+        if viewpoint.is_one_point() {
+            rays.direction = *direction;
+            continue;
+        }
+        let delay_s = tiling.delays_s[tile].load(simd);
+        let mut direction = direction.load(simd);
+        let mut origin_m = Vectors::splat(simd, viewpoint.drift.velocity_m_s) * delay_s;
+        let turn_rate = viewpoint.drift.turn_rate_rad_s;
+        if turn_rate != [0.0; 3] {
+            direction = direction + direction.turn(turn_rate, delay_s);
+        }
+        if let Some(offset_m) = tiling.origins_m.get(tile) {
+            let offset_m = offset_m.load(simd);
+            origin_m = origin_m + offset_m + offset_m.turn(turn_rate, delay_s);
+        }
+        *rays = RayTile { direction: direction.into(), origin_m: origin_m.into() };
+    }
+}
+
+/// The first surface that a beam meets.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Hit {
+    pub range_m: f32,
+    pub cos_incidence: f32,
+    /// An index into the scene's bodies.
+    pub body: usize,
+}
+
+/// The first hit of every beam of `pattern`, on this thread and with the instruction set `level`.
+pub fn first_hits(level: Level, pattern: &Pattern, scene: &Scene, max_range_m: f64) -> Vec<Option<Hit>> {
+    let (mut tracer, mut view) = (Tracer::default(), View::default());
+    view.update(scene, pattern.duration_s(), max_range_m);
+    let tiling = &pattern.tiling;
+    let mut by_slot = Vec::with_capacity(tiling.directions.len() * LANES);
+    for block in &tiling.blocks {
+        dispatch!(level, simd => {
+            tracer.enter(simd, scene, &view, tiling, block, 0.0);
+            tracer.cast(simd, scene, tiling, block, &tiling.directions[block.tiles.clone()]);
+        });
+        for tile in &tracer.hits {
+            by_slot.extend((0..LANES).map(|lane| {
+                let surface = Surface(tile.surface.0[lane]);
+                (surface != Surface::NONE).then(|| Hit {
+                    range_m: tile.range_m.0[lane],
+                    cos_incidence: tile.cos_incidence.0[lane],
+                    body: tracer.placements[surface.placement()].body,
+                })
+            }));
+        }
+    }
+    tiling.slots.iter().map(|&slot| by_slot[slot as usize]).collect()
+}
+
+/// The instruction sets that this processor can run, the best first.
+pub fn simd_levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        best.as_avx512().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [Some(best)];
+    levels.into_iter().flatten().collect()
+}

@@ -1,0 +1,75 @@
+//! Positions, rotations and bounds, in f64.
+
+use nalgebra::{Isometry3, UnitQuaternion, Vector2, Vector3};
+
+pub type Vec2 = Vector2<f64>;
+pub type Vec3 = Vector3<f64>;
+pub type Rotation = UnitQuaternion<f64>;
+/// Takes local coordinates to those of the parent frame.
+pub type Pose = Isometry3<f64>;
+
+/// A pose from a position and OSI's roll, pitch and yaw.
+pub fn pose(position_m: Vec3, [roll_rad, pitch_rad, yaw_rad]: [f64; 3]) -> Pose {
+    Pose::from_parts(position_m.into(), Rotation::from_euler_angles(roll_rad, pitch_rad, yaw_rad))
+}
+
+/// Where a local point lies in the parent frame.
+pub fn placed(pose: &Pose, local_m: Vec3) -> Vec3 {
+    pose.rotation * local_m + pose.translation.vector
+}
+
+/// A box along the axes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Bounds {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self =
+        Self { min: Vec3::new(f64::MAX, f64::MAX, f64::MAX), max: Vec3::new(f64::MIN, f64::MIN, f64::MIN) };
+
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |bounds, point| bounds.joined(&Self { min: point, max: point }))
+    }
+
+    pub fn about(centre: Vec3, half_size: Vec3) -> Self {
+        Self { min: centre - half_size, max: centre + half_size }
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    pub fn joined(&self, other: &Self) -> Self {
+        Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
+    }
+
+    pub fn grown(&self, margin: f64) -> Self {
+        Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.min <= other.max && other.min <= self.max
+    }
+
+    /// The bounds of this box once it is moved to `pose`.
+    pub fn placed(&self, pose: &Pose) -> Self {
+        let rotation = pose.rotation.to_rotation_matrix().into_inner();
+        Self::about(rotation * self.centre() + pose.translation.vector, rotation.abs() * self.size() / 2.0)
+    }
+
+    /// The distance from `point` to the farthest corner.
+    pub fn reach_from(&self, point: Vec3) -> f64 {
+        (self.min - point).abs().sup(&(self.max - point).abs()).norm()
+    }
+
+    /// The distance from `point` to the box; 0 inside it.
+    pub fn distance_to(&self, point: Vec3) -> f64 {
+        (self.min - point).sup(&(point - self.max)).sup(&Vec3::zeros()).norm()
+    }
+}

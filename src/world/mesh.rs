@@ -1,0 +1,138 @@
+//! Triangles in the form that the tracer walks: a tree whose leaves hold up to 16 triangles side by side.
+
+use super::tree::{Content, Tree};
+use super::{Bounds, Material, Vec3};
+use crate::lanes::{LANES, LaneSet, Lanes, Lanes3};
+
+/// Which side of a triangle stops a beam.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sides {
+    /// Only the side from which its corners run counter-clockwise. A solid is then invisible from within.
+    Front,
+    Both,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Triangle {
+    pub corners: [Vec3; 3],
+    /// An index into the mesh's materials.
+    pub material: u16,
+}
+
+/// Triangles while they are being collected.
+#[derive(Debug, Clone, Default)]
+pub struct MeshBuilder {
+    pub triangles: Vec<Triangle>,
+    pub materials: Vec<Material>,
+}
+
+impl MeshBuilder {
+    pub fn triangle(&mut self, corners: [Vec3; 3], material: &Material) {
+        let known = self.materials.iter().position(|known| known == material);
+        if known.is_none() && self.materials.len() < Mesh::MAX_MATERIALS {
+            self.materials.push(material.clone());
+        }
+        self.triangles.push(Triangle { corners, material: known.unwrap_or(self.materials.len() - 1) as u16 });
+    }
+
+    pub fn quad(&mut self, [a, b, c, d]: [Vec3; 4], material: &Material) {
+        self.triangle([a, b, c], material);
+        self.triangle([a, c, d], material);
+    }
+
+    /// A box with its faces outwards.
+    pub fn cuboid(&mut self, bounds: &Bounds, material: &Material) {
+        let corner = |index: usize| Vec3::from_fn(|axis, _| [bounds.min, bounds.max][index >> axis & 1][axis]);
+        for face in [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]] {
+            self.quad(face.map(corner), material);
+        }
+    }
+
+    /// Triangles without an area, or with a corner that is not finite, are left out.
+    pub fn build(mut self, sides: Sides) -> Mesh {
+        for triangle in &mut self.triangles {
+            // Normals and bounds must be those of the corners as they are stored.
+            triangle.corners = triangle.corners.map(|corner| corner.cast::<f32>().cast());
+        }
+        self.triangles.retain(|triangle| normal(triangle).is_some());
+        let bounds: Vec<Bounds> = self.triangles.iter().map(|triangle| Bounds::of(triangle.corners)).collect();
+        let tree = Tree::new(&bounds, LANES);
+
+        let mut leaves = Vec::new();
+        let node = |(bounds, content): &(Bounds, Content)| {
+            let (index, is_leaf) = match content {
+                Content::Children(first) => (*first, false),
+                Content::Items(range) => {
+                    leaves.push(Leaf::new(tree.leaf(range).map(|item| &self.triangles[item])));
+                    (leaves.len() as u32 - 1, true)
+                }
+            };
+            Node { min: bounds.min.cast().into(), max: bounds.max.cast().into(), index, is_leaf }
+        };
+        let nodes = tree.nodes.iter().map(node).collect();
+        let bounds = tree.nodes.first().map_or(Bounds::of([Vec3::zeros()]), |root| root.0);
+        Mesh { nodes, leaves, materials: self.materials, sides, bounds }
+    }
+}
+
+fn normal(Triangle { corners: [a, b, c], .. }: &Triangle) -> Option<Vec3> {
+    let (ab, ac) = (b - a, c - a);
+    ab.cross(&ac).try_normalize(1e-9 * ab.norm() * ac.norm()).filter(|normal| normal.sum().is_finite())
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Node {
+    pub min: [f32; 3],
+    pub max: [f32; 3],
+    /// The leaf, or the first of two neighbouring nodes.
+    pub index: u32,
+    pub is_leaf: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Leaf {
+    pub corners: [Lanes3; 3],
+    /// Computed in f64, since f32 gives a long, thin triangle a poor normal.
+    pub normals: Lanes3,
+    pub materials: Lanes<u16>,
+    pub used: LaneSet,
+}
+
+impl Leaf {
+    fn new<'a>(triangles: impl Iterator<Item = &'a Triangle>) -> Self {
+        let mut leaf = Self::default();
+        for (lane, triangle) in triangles.enumerate() {
+            for (corners, corner) in leaf.corners.iter_mut().zip(triangle.corners) {
+                corners.set(lane, corner.cast().into());
+            }
+            leaf.normals.set(lane, normal(triangle).unwrap_or_default().cast().into());
+            leaf.materials.0[lane] = triangle.material;
+            leaf.used = LaneSet::first(lane + 1);
+        }
+        leaf
+    }
+}
+
+/// A shape in its own frame, which any number of bodies can share. Coordinates are f32, so keep them near the origin.
+#[derive(Debug)]
+pub struct Mesh {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) leaves: Vec<Leaf>,
+    pub materials: Vec<Material>,
+    pub sides: Sides,
+    pub bounds: Bounds,
+}
+
+impl Mesh {
+    /// Further materials are taken for the last of these.
+    pub const MAX_MATERIALS: usize = 1 << 10;
+
+    pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        self.leaves.iter().flat_map(|leaf| {
+            leaf.used.map(|lane| Triangle {
+                corners: leaf.corners.each_ref().map(|corners| corners.get(lane).map(f64::from).into()),
+                material: leaf.materials.0[lane],
+            })
+        })
+    }
+}

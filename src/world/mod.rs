@@ -1,0 +1,26 @@
+//! Bodies, their shapes and materials, and how they move. Nothing here knows protobuf.
+
+mod content;
+mod fixed;
+mod geometry;
+mod history;
+mod material;
+mod mesh;
+mod motion;
+mod scene;
+mod shapes;
+mod stage;
+mod tree;
+
+pub use content::*;
+pub(crate) use fixed::FixedWorld;
+pub use geometry::*;
+pub(crate) use history::{History, Moment};
+pub use material::Material;
+pub(crate) use mesh::{Leaf, Node};
+pub use mesh::{Mesh, MeshBuilder, Sides, Triangle};
+pub use motion::{Kinematics, Sample, Track};
+pub use scene::{Body, NO_OBJECT, Part, Scene, TrackId};
+pub(crate) use shapes::Shapes;
+pub use shapes::{encloses, prism};
+pub(crate) use stage::{Host, Shot, Stage};

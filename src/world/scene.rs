@@ -1,0 +1,130 @@
+//! Everything that one scan can hit, and the path of the sensor through it.
+
+use std::{ops::Range, sync::Arc};
+
+use super::motion::{Sample, Track};
+use super::{Bounds, Kinematics, Mesh, Pose, Vec3};
+
+/// OSI's id for a surface that belongs to no object, such as the ground.
+pub const NO_OBJECT: u64 = u64::MAX;
+
+/// A mesh, stretched along its own axes and then placed.
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub mesh: Arc<Mesh>,
+    /// Not negative.
+    pub scale: Vec3,
+    pub pose: Pose,
+}
+
+impl Part {
+    pub fn new(mesh: Arc<Mesh>, pose: Pose) -> Self {
+        Self { mesh, scale: Vec3::repeat(1.0), pose }
+    }
+
+    /// The bounds after stretching and before placing.
+    pub fn local_bounds(&self) -> Bounds {
+        let Bounds { min, max } = self.mesh.bounds;
+        Bounds { min: min.component_mul(&self.scale), max: max.component_mul(&self.scale) }
+    }
+}
+
+/// Names a track of a [`Scene`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TrackId(Range<usize>);
+
+#[derive(Debug, Clone)]
+pub struct Body {
+    pub object_id: u64,
+    /// Placed in the frame of the track, or of the world if there is none.
+    pub part: Part,
+    pub track: Option<TrackId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Scene {
+    /// Of two surfaces at exactly the same range, that of the earlier body is hit.
+    pub bodies: Vec<Body>,
+    samples: Vec<Sample>,
+    host: TrackId,
+    /// The sensor's pose in the frame of the host's track.
+    mounting: Pose,
+}
+
+impl Default for Scene {
+    /// An empty world, with the sensor at rest at its origin.
+    fn default() -> Self {
+        let samples = vec![Sample::new(0.0, Kinematics::default())];
+        Self { bodies: Vec::new(), samples, host: TrackId(0..1), mounting: Pose::identity() }
+    }
+}
+
+impl Scene {
+    /// Further bodies are not traced.
+    pub const MAX_BODIES: usize = (1 << 22) - 1;
+
+    /// Empties the scene, keeping its memory, and puts the sensor on a host that follows `samples`.
+    pub fn restart(&mut self, samples: impl IntoIterator<Item = Sample>, mounting: Pose) -> TrackId {
+        self.bodies.clear();
+        self.samples.clear();
+        self.host = self.add_track(samples);
+        self.mounting = mounting;
+        self.host.clone()
+    }
+
+    /// Adds a path through at least one sample, given in any order.
+    pub fn add_track(&mut self, samples: impl IntoIterator<Item = Sample>) -> TrackId {
+        let start = self.samples.len();
+        self.samples.extend(samples);
+        let added = &mut self.samples[start..];
+        assert!(!added.is_empty(), "a track needs a sample");
+        added.sort_unstable_by(|a, b| a.time_s.total_cmp(&b.time_s));
+        Track::link(added);
+        TrackId(start..self.samples.len())
+    }
+
+    pub fn track(&self, id: &TrackId) -> Track<'_> {
+        Track(&self.samples[id.0.clone()])
+    }
+
+    pub fn host_at(&self, time_s: f64) -> Kinematics {
+        self.track(&self.host).at(time_s)
+    }
+
+    /// `time_s` is relative to the end of the scan, here and below.
+    pub fn sensor_at(&self, time_s: f64) -> Kinematics {
+        self.host_at(time_s).attached(&self.mounting)
+    }
+
+    pub fn body_at(&self, body: &Body, time_s: f64) -> Kinematics {
+        match &body.track {
+            Some(track) => self.track(track).at(time_s).attached(&body.part.pose),
+            None => Kinematics { pose: body.part.pose, ..Kinematics::default() },
+        }
+    }
+
+    /// Bounds that hold a body throughout the last `duration_s` of the scan.
+    pub fn swept_bounds(&self, body: &Body, duration_s: f64) -> Bounds {
+        let bounds = body.part.local_bounds().placed(&body.part.pose);
+        body.track.as_ref().map_or(bounds, |track| self.sweep(track, &bounds, duration_s))
+    }
+
+    /// Bounds that hold the sensor throughout the last `duration_s` of the scan.
+    pub fn sensor_bounds(&self, duration_s: f64) -> Bounds {
+        self.sweep(&self.host, &Bounds::of([self.mounting.translation.vector]), duration_s)
+    }
+
+    fn sweep(&self, track: &TrackId, bounds: &Bounds, duration_s: f64) -> Bounds {
+        let mut swept = Bounds::EMPTY;
+        let mut previous: Option<Pose> = None;
+        let mut bulge = 0.0;
+        for pose in self.track(track).corners(duration_s) {
+            swept = swept.joined(&bounds.placed(&pose));
+            // A point that turns by an angle a leaves its chord by at most (1 - cos(a / 2)) times its radius.
+            let cos_half_turn = previous.map_or(1.0, |from| from.rotation.dot(&pose.rotation).abs());
+            bulge = f64::max(bulge, 2.0 * (1.0 - cos_half_turn));
+            previous = Some(pose);
+        }
+        swept.grown(bulge * bounds.reach_from(Vec3::zeros()))
+    }
+}

@@ -1,0 +1,106 @@
+//! A bounding volume hierarchy: built by the `bvh` crate, then flattened with several items to a leaf.
+
+use std::ops::Range;
+
+use bvh::aabb::{Aabb, Bounded};
+use bvh::bounding_hierarchy::BHShape;
+use bvh::bvh::{Bvh, BvhNode};
+
+use super::Bounds;
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    /// The index of the first of two neighbouring nodes.
+    Children(u32),
+    /// A range of [`Tree::items`].
+    Items(Range<u32>),
+}
+
+/// Node 0 is the root. A tree of no items has no nodes.
+#[derive(Debug, Clone, Default)]
+pub struct Tree {
+    pub nodes: Vec<(Bounds, Content)>,
+    /// Indices into the list that the tree was built from.
+    pub items: Vec<u32>,
+}
+
+struct Shape(Aabb<f64, 3>, usize);
+
+impl Bounded<f64, 3> for Shape {
+    fn aabb(&self) -> Aabb<f64, 3> {
+        self.0
+    }
+}
+
+impl BHShape<f64, 3> for Shape {
+    fn set_bh_node_index(&mut self, index: usize) {
+        self.1 = index;
+    }
+
+    fn bh_node_index(&self) -> usize {
+        self.1
+    }
+}
+
+impl Tree {
+    pub fn new(bounds: &[Bounds], leaf_size: usize) -> Self {
+        let count = bounds.len() as u32;
+        if bounds.len() <= leaf_size {
+            let root = bounds.iter().copied().reduce(|a, b| a.joined(&b)).map(|all| (all, Content::Items(0..count)));
+            return Self { nodes: Vec::from_iter(root), items: (0..count).collect() };
+        }
+        let mut shapes: Vec<_> =
+            bounds.iter().map(|b| Shape(Aabb::with_bounds(b.min.into(), b.max.into()), 0)).collect();
+        let source = Bvh::build(&mut shapes).nodes;
+
+        // `bvh` stores a subtree of n items in 2n - 1 consecutive nodes, so its leaves in order are consecutive too.
+        let item = |node: &BvhNode<f64, 3>| match node {
+            BvhNode::Leaf { shape_index, .. } => Some(*shape_index as u32),
+            BvhNode::Node { .. } => None,
+        };
+        let items: Vec<u32> = source.iter().filter_map(item).collect();
+        let mut nodes = vec![(Bounds::EMPTY, Content::Items(0..count))];
+        let mut pending = vec![(0, 0, 0..count)];
+        while let Some((node, source_node, range)) = pending.pop() {
+            if let BvhNode::Node { child_l_index: left, child_r_index: right, .. } = source[source_node]
+                && range.len() > leaf_size
+            {
+                let cut = range.start + (right - left).div_ceil(2) as u32;
+                nodes[node].1 = Content::Children(nodes.len() as u32);
+                for (source_child, range) in [(left, range.start..cut), (right, cut..range.end)] {
+                    pending.push((nodes.len(), source_child, range.clone()));
+                    nodes.push((Bounds::EMPTY, Content::Items(range)));
+                }
+            }
+        }
+
+        let mut tree = Self { nodes, items };
+        for node in (0..tree.nodes.len()).rev() {
+            tree.nodes[node].0 = match &tree.nodes[node].1 {
+                &Content::Children(first) => tree.nodes[first as usize].0.joined(&tree.nodes[first as usize + 1].0),
+                Content::Items(range) => tree.leaf(range).fold(Bounds::EMPTY, |all, item| all.joined(&bounds[item])),
+            };
+        }
+        tree
+    }
+
+    pub fn leaf(&self, range: &Range<u32>) -> impl Iterator<Item = usize> {
+        self.items[range.start as usize..range.end as usize].iter().map(|&item| item as usize)
+    }
+
+    /// Calls `visit` with the items of every leaf that overlaps `region`.
+    pub fn visit(&self, region: &Bounds, visit: &mut impl FnMut(usize)) {
+        self.visit_from(0, region, visit);
+    }
+
+    fn visit_from(&self, node: usize, region: &Bounds, visit: &mut impl FnMut(usize)) {
+        match self.nodes.get(node).filter(|(bounds, _)| bounds.overlaps(region)) {
+            Some((_, Content::Items(range))) => self.leaf(range).for_each(visit),
+            Some(&(_, Content::Children(first))) => {
+                self.visit_from(first as usize, region, visit);
+                self.visit_from(first as usize + 1, region, visit);
+            }
+            None => {}
+        }
+    }
+}
