@@ -1,13 +1,17 @@
 //! The sensor file: its settings, presets, merging, checks and limits.
 
 mod check;
+mod lidar;
+mod paths;
 mod presets;
+mod scan;
 mod settings;
 mod source;
+mod world;
 
 pub use check::MAX_BEAMS;
 pub use presets::{DEFAULT_PRESET, preset_names};
-pub use settings::*;
+pub use {lidar::*, paths::visit_paths, scan::*, settings::*, world::*};
 
 /// Why a sensor's settings cannot be used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{BeamConfig, LidarConfig, ScanConfig, Weather, WorldConfig};
+
 /// Everything that describes one sensor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +27,13 @@ pub struct SensorConfig {
     pub scan: ScanConfig,
     pub range: RangeConfig,
     #[serde(default)]
+    pub beam: BeamConfig,
+    #[serde(default)]
+    pub lidar: LidarConfig,
+    #[serde(default)]
     pub world: WorldConfig,
+    #[serde(default)]
+    pub weather: Weather,
     #[serde(default)]
     pub output: OutputConfig,
 }
@@ -62,85 +70,12 @@ impl From<[f64; 6]> for Mounting {
     }
 }
 
-/// Where the beams point and when they fire.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ScanConfig {
-    pub grid: Grid,
-    pub order: FiringOrder,
-    pub rate_hz: f64,
-    /// Scan n ends at this time plus n periods.
-    #[serde(default)]
-    pub offset_s: f64,
-    pub azimuth: Axis,
-    pub elevation: Axis,
-}
-
-impl ScanConfig {
-    pub fn period_ns(&self) -> i64 {
-        (1e9 / self.rate_hz).round() as i64
-    }
-
-    pub fn offset_ns(&self) -> i64 {
-        (1e9 * self.offset_s).round() as i64
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Grid {
-    /// Even steps in azimuth and elevation, as in a scanner.
-    Spherical,
-    /// Even steps on an image plane, as in a camera.
-    Cartesian,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FiringOrder {
-    /// All beams at once.
-    Matrix,
-    /// One column at a time: a spinning lidar.
-    Columns,
-    Rows,
-    /// One beam at a time, row after row.
-    BeamsByRow,
-    BeamsByColumn,
-}
-
-/// One axis of the grid. Azimuth is positive to the left and elevation positive up.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Axis {
-    pub fov_deg: f64,
-    pub center_deg: f64,
-    pub count: u32,
-    /// Fire from right to left, or from bottom to top.
-    #[serde(default)]
-    pub reverse: bool,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RangeConfig {
     /// A nearer surface blocks the beam and gives no point.
     pub min_m: f64,
     pub max_m: f64,
-}
-
-/// How ground truth becomes geometry.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct WorldConfig {
-    pub ground: GroundMode,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum GroundMode {
-    #[default]
-    Auto,
-    None,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Map, Value};
 
+use super::paths::anchor_paths;
 use super::presets::preset_text;
 use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
 
@@ -19,7 +20,9 @@ impl SensorConfig {
     pub fn load_with(sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
         let mut tree = resolve(sensor, Path::new(""), 0)?;
         for assignment in assignments {
-            merge(&mut tree, parse_assignment(assignment.as_ref())?);
+            let mut layer = parse_assignment(assignment.as_ref())?;
+            anchor_paths(&mut layer, Path::new(""));
+            merge(&mut tree, layer);
         }
         let config: Self = serde_path_to_error::deserialize(tree).map_err(explain)?;
         config.check()?;
@@ -56,7 +59,9 @@ fn resolve(sensor: &str, folder: &Path, depth: usize) -> Result<Value, ConfigErr
         }
     };
     let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1))?;
-    merge(&mut tree, Value::Object(layer));
+    let mut layer = Value::Object(layer);
+    anchor_paths(&mut layer, folder);
+    merge(&mut tree, layer);
     Ok(tree)
 }
 

@@ -61,7 +61,7 @@ impl Sensor {
                 mountings: Mountings::default(),
             },
             notes: Notes::default(),
-            stage: Stage::new(config.world.clone()),
+            stage: Stage::new(config.world.clone())?,
             encoder: Encoder::new(&pattern, config.output.elevation_positive.factor(), workers.count()),
             lidar: Lidar::new(pattern, config.range),
             workers,
@@ -101,7 +101,7 @@ impl Sensor {
 
     /// The warnings since the last call. Each kind is given once.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.notes.take()
+        [self.notes.take(), self.stage.shapes.take_warnings()].concat()
     }
 
     /// Takes static content, and a host id, from the GroundTruth of OSMP's GroundTruthInit.

@@ -1,5 +1,7 @@
 //! What surfaces are made of. How each reflects is up to the sensor.
 
+use std::sync::Arc;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Material {
     Asphalt,
@@ -22,4 +24,23 @@ pub enum Material {
     NumberPlate,
     /// The lens and reflector of a lamp.
     Lamp,
+    /// From an asset's own tables.
+    Measured(Arc<Measured>),
+}
+
+/// A material whose backscatter has been measured.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Measured {
+    /// Stands in where the tables say nothing. Never itself measured.
+    pub fallback: Material,
+    pub tables: Vec<Backscatter>,
+}
+
+/// What a surface sends back along the beam at one wavelength.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Backscatter {
+    pub wavelength_m: f64,
+    /// In rising order: the incidence from the normal in radians, and pi times the BRDF, which for a diffuse surface
+    /// is its reflectivity.
+    pub by_incidence: Vec<[f64; 2]>,
 }

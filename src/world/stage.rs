@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::motion::Sample;
 use super::{Body, FixedWorld, Kinematics, Material, Mesh, MeshBuilder, Moment, NO_OBJECT, Object, Part, Pose, Scene};
 use super::{Shapes, Sides, Vec3, placed};
-use crate::config::{GroundMode, WorldConfig};
+use crate::config::{ConfigError, GroundMode, WorldConfig};
 
 /// The object that carries the sensor.
 #[derive(Clone, Copy)]
@@ -38,14 +38,14 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(config: WorldConfig) -> Self {
+    pub fn new(config: WorldConfig) -> Result<Self, ConfigError> {
         let mut square = MeshBuilder::default();
         square.quad(
             [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|[x, y]| Vec3::new(x, y, 0.0)),
             &Material::Asphalt,
         );
         let ground_square = Arc::new(square.build(Sides::Front));
-        Self { config, shapes: Shapes::default(), scene: Scene::default(), ground_square, parts: Vec::new() }
+        Ok(Self { shapes: Shapes::new(&config)?, config, scene: Scene::default(), ground_square, parts: Vec::new() })
     }
 
     pub fn set(&mut self, fixed: &FixedWorld, moment: Moment, shot: &Shot) {

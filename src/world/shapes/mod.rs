@@ -7,16 +7,33 @@ use std::{collections::BTreeMap, sync::Arc};
 pub use prism::{encloses, prism};
 
 use super::{Bounds, Class, Material, Mesh, MeshBuilder, Mover, Object, Part, Pose, Sides, Vec2, Vec3};
+use crate::config::{ConfigError, WorldConfig};
+use crate::notes::Notes;
 
 /// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
 #[derive(Debug, Default)]
 pub struct Shapes {
+    notes: Notes,
     cubes: Vec<Arc<Mesh>>,
     /// By the bits of the outline.
     prisms: BTreeMap<Vec<[u64; 2]>, Vec<Arc<Mesh>>>,
 }
 
 impl Shapes {
+    pub fn new(_config: &WorldConfig) -> Result<Self, ConfigError> {
+        Ok(Self::default())
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.notes.take()
+    }
+
+    /// The parts, in global coordinates, of the model that a GroundTruth names as its world; none if it does not load.
+    pub fn of_world(&mut self, _model_reference: &str) -> Vec<Part> {
+        Vec::new()
+    }
+
     /// The parts of a stationary object, in the object's frame.
     pub fn of_object(&mut self, object: &Object, parts: &mut Vec<Part>) {
         parts.push(self.plain(object, Vec3::zeros()));

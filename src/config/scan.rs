@@ -1,0 +1,93 @@
+//! The settings of the scan pattern.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{Checked, MAX_BEAMS, require, within};
+
+/// Where the beams point and when they fire.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScanConfig {
+    pub grid: Grid,
+    pub order: FiringOrder,
+    pub rate_hz: f64,
+    /// Scan n ends at this time plus n periods.
+    #[serde(default)]
+    pub offset_s: f64,
+    pub azimuth: Axis,
+    pub elevation: Axis,
+}
+
+impl ScanConfig {
+    pub fn period_ns(&self) -> i64 {
+        (1e9 / self.rate_hz).round() as i64
+    }
+
+    pub fn offset_ns(&self) -> i64 {
+        (1e9 * self.offset_s).round() as i64
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grid {
+    /// Even steps in azimuth and elevation, as in a scanner.
+    Spherical,
+    /// Even steps on an image plane, as in a camera.
+    Cartesian,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FiringOrder {
+    /// All beams at once.
+    Matrix,
+    /// One column at a time: a spinning lidar.
+    Columns,
+    Rows,
+    /// One beam at a time, row after row.
+    BeamsByRow,
+    BeamsByColumn,
+}
+
+/// One axis of the grid. Azimuth is positive to the left and elevation positive up.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Axis {
+    pub fov_deg: f64,
+    pub center_deg: f64,
+    pub count: u32,
+    /// Fire from right to left, or from bottom to top.
+    #[serde(default)]
+    pub reverse: bool,
+}
+
+impl ScanConfig {
+    pub(super) fn check(&self) -> Checked {
+        within("scan.rate_hz", self.rate_hz, 0.1..=100_000.0)?;
+        within("scan.offset_s", self.offset_s, -1e6..=1e6)?;
+        for (name, axis, span_deg) in [("azimuth", self.azimuth, 360.0), ("elevation", self.elevation, 180.0)] {
+            let key = |field| format!("scan.{name}.{field}");
+            within(&key("count"), axis.count.into(), 1.0..=MAX_BEAMS as f64)?;
+            within(&key("fov_deg"), axis.fov_deg, 0.0..=span_deg)?;
+            within(&key("center_deg"), axis.center_deg, -360.0..=360.0)?;
+            require(
+                self.grid != Grid::Cartesian || axis.fov_deg < 180.0,
+                &key("fov_deg"),
+                format_args!("a cartesian grid covers less than 180 degrees, not {}", axis.fov_deg),
+            )?;
+        }
+        let edge_deg = self.elevation.center_deg.abs() + self.elevation.fov_deg / 2.0;
+        require(
+            self.grid != Grid::Spherical || edge_deg <= 90.0 + 1e-9,
+            "scan.elevation.center_deg",
+            format_args!("with this fov_deg the beams reach {edge_deg} degrees, past the pole at 90"),
+        )?;
+        let beams = u64::from(self.azimuth.count) * u64::from(self.elevation.count);
+        require(
+            beams <= MAX_BEAMS as u64,
+            "scan.azimuth.count",
+            format_args!("times scan.elevation.count gives {beams} beams; the limit is {MAX_BEAMS}"),
+        )
+    }
+}
