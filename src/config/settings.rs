@@ -11,6 +11,9 @@ pub struct SensorConfig {
     /// Free text.
     #[serde(default)]
     pub description: String,
+    /// The keys whose values no source of the maker's confirms. A note for the reader, with no effect.
+    #[serde(default)]
+    pub unconfirmed: Vec<String>,
     /// The OSI sensor id. Without it, the input's.
     #[serde(default)]
     pub id: Option<u64>,
