@@ -1,1 +1,100 @@
-fn main() {}
+//! A whole `fmi2DoStep` of the packed FMU beside Embree 4's rays alone. `OSIRAY_EMBREE` names Embree's library.
+
+mod common;
+mod embree;
+
+use std::process::Command;
+
+use common::{memory_mb, race_ms};
+use osiray::fmu::variables::{Port, Value};
+use osiray::fmu::{Status, master::Fmu, master::Slave};
+use osiray::osi::{InputKind, Message};
+use osiray::{Sensor, SensorConfig, scenario::Street};
+
+const STEP_NS: i64 = 100_000_000;
+const BOXES: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}}"#;
+const SPINNING: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}, "scan": {"order": "columns"}}"#;
+const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };
+
+/// An instance of the FMU and its inputs, which are encoded beforehand and played in a loop.
+struct Drive<'a> {
+    slave: Slave<'a>,
+    frames: Vec<Vec<u8>>,
+    steps: usize,
+}
+
+impl<'a> Drive<'a> {
+    fn new(fmu: &'a Fmu, sensor: &str, street: Street) -> Self {
+        let mut slave = fmu.instantiate().unwrap();
+        slave.set("sensor", Value::String(std::ffi::CString::new(sensor).unwrap()));
+        assert_eq!(slave.initialise(), Status::Ok, "{:?}", slave.take_log());
+        // The host stays in the middle half of the street.
+        let frames = (-20..20).map(|step| street.sensor_view(step * STEP_NS).encode_to_vec()).collect();
+        Self { slave, frames, steps: 0 }
+    }
+
+    fn step(&mut self) {
+        let frame = &self.frames[self.steps % self.frames.len()];
+        assert_eq!(self.slave.step(Port::SensorViewIn, frame, self.steps as f64 * 0.1, 0.1), Status::Ok);
+        self.steps += 1;
+    }
+
+    /// Shows that the steps did the work.
+    fn summary(&self) -> String {
+        assert_eq!(self.slave.get("fresh"), Value::Boolean(true));
+        let Value::Integer(count) = self.slave.get("count") else { unreachable!() };
+        format!("{count} detections, {:.1} MB", self.slave.output().len() as f64 / 1e6)
+    }
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("osiray.fmu");
+    assert!(
+        Command::new(env!("CARGO_BIN_EXE_osiray")).args(["pack", "-o"]).arg(&path).output().unwrap().status.success()
+    );
+    let fmu = Fmu::load(&path).unwrap();
+    println!("One thread, {:?}, 128 x 2048 beams", osiray::trace::simd_levels()[0]);
+
+    // Memory comes first, while the peak is the FMU's alone.
+    if std::env::args().any(|argument| argument == "--soak") {
+        soak(&fmu);
+    }
+    against_embree(&fmu);
+}
+
+fn soak(fmu: &Fmu) {
+    let mut drive = Drive::new(fmu, SPINNING, DRIVING);
+    for steps in [100, 1000, 10_000] {
+        while drive.steps < steps {
+            drive.step();
+        }
+        println!("after {steps:>6} steps: {:.1} MB resident, peak {:.1} MB", memory_mb("VmRSS"), memory_mb("VmHWM"));
+    }
+}
+
+fn against_embree(fmu: &Fmu) {
+    let config = SensorConfig::load(BOXES).unwrap();
+    let mut sensor = Sensor::new(config.clone()).unwrap();
+    sensor.feed(InputKind::SensorView, &Street::BENCHMARK.sensor_view(0).encode_to_vec(), 0).unwrap();
+    let scan = sensor.next_scan().unwrap();
+    let (scene, points): (_, Vec<_>) = (scan.scene().clone(), scan.points().collect());
+    let mut embree = embree::Caster::new(&scene, sensor.pattern().beams(), &config);
+    embree.cast();
+    println!("Embree agrees within 1 mm on {:.3} % of the beams", 100.0 * embree.agreement(&points, &config));
+
+    let (mut standing, mut driving) = (Drive::new(fmu, BOXES, Street::BENCHMARK), Drive::new(fmu, SPINNING, DRIVING));
+    let [embree_ms, standing_ms, driving_ms] =
+        race_ms([&mut || embree.cast(), &mut || standing.step(), &mut || driving.step()]);
+    println!("Embree, rays alone          {embree_ms:6.2} ms");
+    println!(
+        "whole step, standing        {standing_ms:6.2} ms  {:.2} x Embree's time  ({})",
+        standing_ms / embree_ms,
+        standing.summary()
+    );
+    println!(
+        "whole step, spinning 30 m/s {driving_ms:6.2} ms  {:.2} x the standing    ({})",
+        driving_ms / standing_ms,
+        driving.summary()
+    );
+}

@@ -16,7 +16,8 @@ pub fn time_ms(work: impl FnOnce()) -> f64 {
 /// The time of each contender: the median over rounds of its best call in a round. They take turns, so that a
 /// machine whose speed drifts treats all alike.
 pub fn race_ms<const N: usize>(mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
-    let mut best_ms = |contender: usize| (0..CALLS_PER_ROUND).map(|_| time_ms(&mut contenders[contender])).fold(f64::MAX, f64::min);
+    let mut best_ms =
+        |contender: usize| (0..CALLS_PER_ROUND).map(|_| time_ms(&mut contenders[contender])).fold(f64::MAX, f64::min);
     let rounds: Vec<[f64; N]> = (0..ROUNDS).map(|_| std::array::from_fn(&mut best_ms)).collect();
     std::array::from_fn(|contender| {
         let mut times_ms: Vec<f64> = rounds.iter().map(|round| round[contender]).collect();

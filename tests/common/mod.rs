@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod program;
+
 use std::path::PathBuf;
 
 use osiray::lidar::Point;
@@ -19,7 +21,8 @@ pub fn data(path: &str) -> PathBuf {
 
 /// A moving object of no class, whose shape is its box.
 pub fn mover(id: u64, centre_m: [f64; 3], size_m: [f64; 3]) -> osi3::MovingObject {
-    let base = osi3::BaseMoving { position: Some(centre_m.into()), dimension: Some(size_m.into()), ..Default::default() };
+    let base =
+        osi3::BaseMoving { position: Some(centre_m.into()), dimension: Some(size_m.into()), ..Default::default() };
     osi3::MovingObject { id: Some(id.into()), base: Some(base), ..Default::default() }
 }
 
@@ -29,13 +32,17 @@ pub fn base(object: &mut osi3::MovingObject) -> &mut osi3::BaseMoving {
 
 /// A stationary object of no class, whose shape is its box.
 pub fn block(id: u64, centre_m: [f64; 3], size_m: [f64; 3]) -> osi3::StationaryObject {
-    let base = osi3::BaseStationary { position: Some(centre_m.into()), dimension: Some(size_m.into()), ..Default::default() };
+    let base =
+        osi3::BaseStationary { position: Some(centre_m.into()), dimension: Some(size_m.into()), ..Default::default() };
     osi3::StationaryObject { id: Some(id.into()), base: Some(base), ..Default::default() }
 }
 
 /// A host on z = 0 whose vehicle frame is the world's, so that a mounting is a place in the world.
 pub fn host() -> osi3::MovingObject {
-    let attributes = osi3::moving_object::VehicleAttributes { bbcenter_to_rear: Some([0.0, 0.0, -0.75].into()), ..Default::default() };
+    let attributes = osi3::moving_object::VehicleAttributes {
+        bbcenter_to_rear: Some([0.0, 0.0, -0.75].into()),
+        ..Default::default()
+    };
     osi3::MovingObject { vehicle_attributes: Some(attributes), ..mover(HOST, [0.0, 0.0, 0.75], CAR_M) }
 }
 
