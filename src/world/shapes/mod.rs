@@ -1,27 +1,32 @@
 //! The shape that each object is given.
 
+mod axles;
+mod cache;
+mod likeness;
 mod prism;
 
-use std::{collections::BTreeMap, sync::Arc};
-
+use axles::Axles;
+use cache::MeshCache;
+use likeness::Likeness;
 pub use prism::{encloses, prism};
 
-use super::{Bounds, Class, Material, Mesh, MeshBuilder, Mover, Object, Part, Pose, Sides, Vec2, Vec3};
-use crate::config::{ConfigError, WorldConfig};
+use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Part, Pose, Sides, Vec2, Vec3};
+use crate::config::{ConfigError, ShapeMode, WorldConfig};
 use crate::notes::Notes;
 
 /// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
 #[derive(Debug, Default)]
 pub struct Shapes {
+    mode: ShapeMode,
     notes: Notes,
-    cubes: Vec<Arc<Mesh>>,
-    /// By the bits of the outline.
-    prisms: BTreeMap<Vec<[u64; 2]>, Vec<Arc<Mesh>>>,
+    likenesses: MeshCache,
+    /// By the bits of the outline; a box has none.
+    prisms: MeshCache,
 }
 
 impl Shapes {
-    pub fn new(_config: &WorldConfig) -> Result<Self, ConfigError> {
-        Ok(Self::default())
+    pub fn new(config: &WorldConfig) -> Result<Self, ConfigError> {
+        Ok(Self { mode: config.shapes, ..Self::default() })
     }
 
     /// The warnings since the last call.
@@ -36,45 +41,62 @@ impl Shapes {
 
     /// The parts of a stationary object, in the object's frame.
     pub fn of_object(&mut self, object: &Object, parts: &mut Vec<Part>) {
-        parts.push(self.plain(object, Vec3::zeros()));
+        self.add(object, None, parts);
     }
 
     /// The parts of a moving object, in the frame of its box.
     pub fn of_mover(&mut self, mover: &Mover, parts: &mut Vec<Part>) {
-        parts.push(self.plain(&mover.object, outline_origin_m(mover)));
+        self.add(&mover.object, Some(mover), parts);
     }
 
-    /// Forgets the meshes that nothing else holds.
+    /// Forgets the meshes that nothing else holds, once there are many.
     pub fn prune(&mut self) {
-        self.prisms.retain(|_, meshes| meshes.iter().any(|mesh| Arc::strong_count(mesh) > 1));
+        self.likenesses.prune();
+        self.prisms.prune();
+    }
+
+    fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
+        let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
+        parts.push(
+            match Likeness::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
+                Some(likeness) => self.likeness(likeness, object, mover, &material),
+                None => self.plain(object, mover.map_or(Vec3::zeros(), outline_origin_m), &material),
+            },
+        );
+    }
+
+    fn likeness(&mut self, likeness: Likeness, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
+        let drawn_m = likeness.drawn_size_m(object.size_m);
+        let axles = Axles::new(object.class, drawn_m, mover, &mut self.notes);
+        // A drawn size has so few digits that its top 18 bits hold it.
+        let kind = drawn_m.iter().fold(object.class as u64, |word, length_m| word << 18 | length_m.to_bits() >> 46);
+        let key = [kind].into_iter().chain(axles.words().iter().copied());
+        let mesh = self.likenesses.get(key, material, || likeness.mesh(drawn_m, &axles, material));
+        Part { mesh, scale: object.size_m.component_div(&drawn_m), pose: Pose::identity() }
     }
 
     /// The extruded outline, or else the box.
-    fn plain(&mut self, object: &Object, outline_origin_m: Vec3) -> Part {
-        let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
+    fn plain(&mut self, object: &Object, outline_origin_m: Vec3, material: &Material) -> Part {
         let [first, _, ..] = object.outline_m[..] else {
-            let mesh = shared(&mut self.cubes, &material, || {
+            let mesh = self.prisms.get([].into_iter(), material, || {
                 let mut cube = MeshBuilder::default();
-                cube.cuboid(&Bounds::about(Vec3::zeros(), Vec3::repeat(0.5)), &material);
+                cube.cuboid(&Bounds::about(Vec3::zeros(), Vec3::repeat(0.5)), material);
                 cube.build(Sides::Front)
             });
             return Part { mesh, scale: object.size_m, pose: Pose::identity() };
         };
         // An outline may lie far from its object's origin, where f32 is coarse.
-        let key = object.outline_m.iter().map(|point| [point.x.to_bits(), point.y.to_bits()]).collect();
-        let mesh = shared(self.prisms.entry(key).or_default(), &material, || {
-            prism(&object.outline_m.iter().map(|point| point - first).collect::<Vec<Vec2>>(), &material)
-        });
+        let outline_m = object.outline_m.iter().map(|point| point - first);
+        let key = outline_m.clone().flat_map(|point| [point.x.to_bits(), point.y.to_bits()]);
+        let mesh = self.prisms.get(key, material, || prism(&outline_m.collect::<Vec<Vec2>>(), material));
         Part { mesh, scale: Vec3::new(1.0, 1.0, object.size_m.z), pose: (outline_origin_m + first.push(0.0)).into() }
     }
 }
 
-fn shared(meshes: &mut Vec<Arc<Mesh>>, material: &Material, make: impl FnOnce() -> Mesh) -> Arc<Mesh> {
-    meshes.iter().find(|mesh| mesh.materials.first() == Some(material)).cloned().unwrap_or_else(|| {
-        let mesh = Arc::new(make());
-        meshes.push(mesh.clone());
-        mesh
-    })
+/// An outline says more than a box does about a building or a hedge, but extruding it would make a block of a car.
+fn keeps_outline(object: &Object) -> bool {
+    let is_road_user = object.class.is_vehicle() || matches!(object.class, Class::Pedestrian | Class::Animal);
+    object.outline_m.len() >= 2 && !(is_road_user && object.size_m.xy().min() > 0.0)
 }
 
 /// OSI puts an outline's origin at the box's centre and esmini at the rear axle. The one that fits the box is taken.

@@ -1,0 +1,48 @@
+//! Generated meshes, kept for reuse.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use crate::world::{Material, Mesh};
+
+/// So many meshes are kept even if nothing uses them.
+const SPARE_MESHES: usize = 512;
+
+type Variants = Vec<(Material, Arc<Mesh>)>;
+
+#[derive(Debug, Default)]
+pub struct MeshCache {
+    meshes: BTreeMap<Box<[u64]>, Variants>,
+    /// Reused, so that a look-up allocates nothing.
+    key: Vec<u64>,
+    added_since_pruning: usize,
+    kept_at_pruning: usize,
+}
+
+impl MeshCache {
+    /// `key` and `material` must settle what `make` gives.
+    pub fn get(
+        &mut self,
+        key: impl Iterator<Item = u64>,
+        material: &Material,
+        make: impl FnOnce() -> Mesh,
+    ) -> Arc<Mesh> {
+        self.key.clear();
+        self.key.extend(key);
+        let variants = self.meshes.get(&self.key[..]);
+        if let Some((_, mesh)) = variants.and_then(|variants| variants.iter().find(|(known, _)| known == material)) {
+            return mesh.clone();
+        }
+        let mesh = Arc::new(make());
+        self.meshes.entry(self.key[..].into()).or_default().push((material.clone(), mesh.clone()));
+        self.added_since_pruning += 1;
+        mesh
+    }
+
+    /// Sweeps only after enough has been added to pay for the sweep.
+    pub fn prune(&mut self) {
+        if self.added_since_pruning > SPARE_MESHES.max(self.kept_at_pruning) {
+            self.meshes.retain(|_, variants| variants.iter().any(|(_, mesh)| Arc::strong_count(mesh) > 1));
+            (self.added_since_pruning, self.kept_at_pruning) = (0, self.meshes.len());
+        }
+    }
+}
