@@ -2,7 +2,7 @@
 
 use prost::{DecodeError, Message};
 
-use super::statics::{EncodedLists, ListKind};
+use super::statics::{Encoded, ListKind};
 use super::values::{is_within, vector};
 use super::wire::for_each_field;
 use super::{FrameError, objects, osi3};
@@ -90,7 +90,7 @@ pub struct Input<'a> {
     pub host_ids: [Option<u64>; 2],
     pub mountings: Mountings,
     pub movers: Vec<Mover>,
-    pub statics: EncodedLists<'a>,
+    pub statics: Encoded<'a>,
 }
 
 impl<'a> Input<'a> {
@@ -102,11 +102,11 @@ impl<'a> Input<'a> {
     ) -> Result<Self, FrameError> {
         let mut view = osi3::SensorView::default();
         let mut truth = osi3::GroundTruth::default();
-        let mut statics = EncodedLists::default();
+        let mut statics = Encoded::default();
         let mut merge_truth = |encoded: &'a [u8]| -> Result<(), DecodeError> {
             for_each_field(encoded, |field| {
                 match (ListKind::ALL.iter().position(|&kind| kind as u32 == field.tag), field.payload) {
-                    (Some(list), Some(member)) => statics[list].push(member),
+                    (Some(list), Some(member)) => statics.lists[list].push(member),
                     _ => truth.merge(field.whole)?,
                 }
                 Ok(())
@@ -121,6 +121,7 @@ impl<'a> Input<'a> {
         }
         .map_err(|error| FrameError(format!("not a valid {kind:?}: {error}")))?;
 
+        statics.model_reference = truth.model_reference.unwrap_or_default();
         let out_of_range = || FrameError("the timestamp is more than 250 years from zero".into());
         let lidars = view.lidar_sensor_view.iter().filter_map(|lidar| lidar.view_configuration.as_ref());
         Ok(Self {

@@ -7,11 +7,11 @@ use crate::world::{Class, Material, Mover, NO_OBJECT, Object, Rotation, Vec2, Ve
 
 /// Well beyond any map projection of the Earth.
 pub(super) const MAX_COORDINATE_M: f64 = 1e9;
-const MAX_SIZE_M: f64 = 1e5;
+pub(super) const MAX_SIZE_M: f64 = 1e5;
 const MAX_RATE: f64 = 1e5;
 const MAX_OUTLINE_POINTS: usize = 10_000;
 
-fn object(
+pub(super) fn object(
     id: Option<osi3::Identifier>,
     class: Class,
     base: Option<osi3::BaseStationary>,

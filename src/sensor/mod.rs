@@ -154,10 +154,8 @@ impl Sensor {
     }
 
     fn remember(&mut self, statics: StaticMemory) {
-        let content = statics.content();
-        if content != self.state.fixed.content {
-            self.state.fixed = Arc::new(FixedWorld::new(content, &mut self.stage.shapes));
-        }
+        let fixed = self.state.fixed.updated(statics.content(), &mut self.stage.shapes, &mut self.notes);
+        self.state.fixed = Arc::new(fixed);
         self.state.statics = Arc::new(statics);
     }
 
@@ -211,7 +209,7 @@ impl Sensor {
             duration_s: self.lidar.pattern.duration_s(),
             max_range_m: self.config.range.max_m,
         };
-        self.stage.set(&self.state.fixed, moment, &shot);
+        self.stage.set(&self.state.fixed, moment, &shot, &mut self.notes);
 
         let virtual_mounting =
             input.virtual_.map(|stated| [stated.position_m, stated.angles_rad].map(Option::unwrap_or_default));

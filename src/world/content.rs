@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Material, Pose, Vec2, Vec3};
+use super::{Material, Pose, Vec2, Vec3, placed};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
@@ -88,10 +88,91 @@ pub struct Mover {
     pub wheels: Vec<Wheel>,
 }
 
-/// What does not move, each list in order of id.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BoundaryKind {
+    /// Nothing but the edge of a lane.
+    Unmarked,
+    /// Paint, solid or in dashes.
+    Line,
+    /// A stud at each point.
+    Dots,
+    Kerb,
+    GuardRail,
+    Barrier,
+    SoundBarrier,
+    /// The wall of a tunnel or a building.
+    Structure,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct BoundaryPoint {
+    pub position_m: Vec3,
+    pub width_m: f64,
+    pub height_m: f64,
+    /// The stretch to the next point is a gap between dashes.
+    pub starts_gap: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Boundary {
+    pub id: u64,
+    pub kind: BoundaryKind,
+    pub points: Vec<BoundaryPoint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LaneKind {
+    /// For driving, parking or stopping on.
+    Paved,
+    Sidewalk,
+    /// A border, or a lane of no stated use.
+    Margin,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Lane {
+    pub id: u64,
+    pub kind: LaneKind,
+    pub centre_line_m: Vec<Vec3>,
+    /// The ids of the boundaries on its left and on its right.
+    pub sides: [Vec<u64>; 2],
+    /// The ids of the boundaries that are on neither side, as around a junction.
+    pub free: Vec<u64>,
+}
+
+/// In order of id. Versions of a list share the members that they have in common.
+pub type List<T> = Arc<[Arc<T>]>;
+
+/// Whether two lists are equal. Members that they share are not looked into.
+pub fn is_same<T: PartialEq>(a: &List<T>, b: &List<T>) -> bool {
+    Arc::ptr_eq(a, b) || a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| Arc::ptr_eq(a, b) || a == b)
+}
+
+/// What does not move.
+#[derive(Debug, Clone, Default)]
 pub struct StaticContent {
-    pub objects: Vec<Arc<Object>>,
+    pub objects: List<Object>,
+    /// One for each plate.
+    pub signs: List<Object>,
+    /// One for each lamp.
+    pub lights: List<Object>,
+    pub markings: List<Object>,
+    pub boundaries: List<Boundary>,
+    pub lanes: List<Lane>,
+    /// Names a model of the whole static world.
+    pub model_reference: String,
+}
+
+impl Object {
+    /// The middle of its box's underside.
+    pub fn foot_m(&self) -> Vec3 {
+        placed(&self.pose, Vec3::z() * -self.size_m.z / 2.0)
+    }
+
+    /// The corners of its outline in the world, at the height of its underside.
+    pub fn footprint_m(&self) -> impl Iterator<Item = Vec3> {
+        self.outline_m.iter().map(|point| placed(&self.pose, point.push(-self.size_m.z / 2.0)))
+    }
 }
 
 impl Class {

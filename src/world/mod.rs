@@ -1,12 +1,18 @@
 //! Bodies, their shapes and materials, and how they move. Nothing here knows protobuf.
 
+mod chunks;
 mod content;
 mod fixed;
 mod geometry;
+mod ground;
 mod history;
+mod layer;
 mod material;
+mod mend;
 mod mesh;
 mod motion;
+mod polyline;
+mod road;
 mod scene;
 pub mod shapes;
 mod stage;

@@ -1,11 +1,11 @@
 //! Sets the scene of one scan from the static world and the recent frames.
 
-use std::sync::Arc;
-
+use super::ground::{Ground, Stance};
+use super::mend::{Overlap, overlap};
 use super::motion::Sample;
-use super::{Body, FixedWorld, Kinematics, Material, Mesh, MeshBuilder, Moment, NO_OBJECT, Object, Part, Pose, Scene};
-use super::{Shapes, Sides, Vec3, placed};
+use super::{Body, Bounds, FixedWorld, Kinematics, Moment, Object, Part, Pose, Scene, Shapes, Vec3, placed};
 use crate::config::{ConfigError, GroundMode, WorldConfig};
+use crate::notes::Notes;
 
 /// The object that carries the sensor.
 #[derive(Clone, Copy)]
@@ -32,55 +32,71 @@ pub struct Stage {
     config: WorldConfig,
     pub shapes: Shapes,
     pub scene: Scene,
-    /// From -1 to 1 in x and y.
-    ground_square: Arc<Mesh>,
+    ground: Ground,
     parts: Vec<Part>,
 }
 
 impl Stage {
     pub fn new(config: WorldConfig) -> Result<Self, ConfigError> {
-        let mut square = MeshBuilder::default();
-        square.quad(
-            [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|[x, y]| Vec3::new(x, y, 0.0)),
-            &Material::Asphalt,
-        );
-        let ground_square = Arc::new(square.build(Sides::Front));
-        Ok(Self { shapes: Shapes::new(&config)?, config, scene: Scene::default(), ground_square, parts: Vec::new() })
+        let shapes = Shapes::new(&config)?;
+        Ok(Self { shapes, config, scene: Scene::default(), ground: Ground::default(), parts: Vec::new() })
     }
 
-    pub fn set(&mut self, fixed: &FixedWorld, moment: Moment, shot: &Shot) {
-        let (scene, host) = (&mut self.scene, shot.host);
-        let samples = |entry| moment.samples(entry, shot.end_ns, shot.duration_s);
-        match host.entry {
-            Some(entry) => scene.restart(samples(entry), shot.mounting),
-            None => scene.restart(
-                [Sample::new(0.0, Kinematics { pose: host.object.pose, ..Default::default() })],
-                shot.mounting,
-            ),
-        };
-
-        for (index, entry) in moment.frame.entries.iter().enumerate().filter(|(index, _)| host.entry != Some(*index)) {
-            let (object_id, track) = (entry.mover.object.id, Some(scene.add_track(samples(index))));
-            self.shapes.of_mover(&entry.mover, &mut self.parts);
-            scene.bodies.extend(self.parts.drain(..).map(|part| Body { object_id, part, track: track.clone() }));
-        }
-
-        let in_range = scene.sensor_bounds(shot.duration_s).grown(shot.max_range_m + 1.0);
-        let stationary_host = host.entry.is_none().then_some(host.object.id);
-        fixed.visit_bodies(&in_range, |body| {
-            if stationary_host != Some(body.object_id) {
-                scene.bodies.push(body.clone());
+    pub fn set(&mut self, fixed: &FixedWorld, moment: Moment, shot: &Shot, notes: &mut Notes) {
+        let host = shot.host;
+        let track = match host.entry {
+            Some(entry) => self.scene.restart(moment.samples(entry, shot.end_ns, shot.duration_s), shot.mounting),
+            None => {
+                let at_rest = Kinematics { pose: host.object.pose, ..Default::default() };
+                self.scene.restart([Sample::new(0.0, at_rest)], shot.mounting)
             }
-        });
+        };
+        if let Some(entry) = host.entry.filter(|_| self.config.host_blocks) {
+            self.shapes.of_mover(&moment.frame.entries[entry].mover, &mut self.parts);
+            let body = |part| Body { object_id: host.object.id, part, track: Some(track.clone()) };
+            self.scene.bodies.extend(self.parts.drain(..).map(body));
+        }
+        let in_range = self.scene.sensor_bounds(shot.duration_s).grown(shot.max_range_m + 1.0);
+        self.add_movers(moment, shot, &in_range, notes);
+        moment.frame.entries.iter().for_each(|entry| fixed.note_shared_id(entry.mover.object.id, notes));
 
-        if self.config.ground != GroundMode::None {
-            let mut pose = scene.host_at(0.0).pose;
-            pose.translation.vector = placed(&pose, Vec3::z() * -host.object.size_m.z / 2.0);
-            let reach_m =
-                scene.sensor_bounds(shot.duration_s).reach_from(pose.translation.vector) + shot.max_range_m + 1.0;
-            let part = Part { mesh: self.ground_square.clone(), scale: Vec3::new(reach_m, reach_m, 1.0), pose };
-            scene.bodies.push(Body { object_id: NO_OBJECT, part, track: None });
+        let stance = Stance::new(host.object, self.scene.host_at(0.0).pose);
+        let bodies = &mut self.scene.bodies;
+        for (index, group) in fixed.groups.iter().enumerate() {
+            // Only a stationary object can be the host; a sign may have the same id.
+            let hidden = (index == 0 && host.entry.is_none() && !self.config.host_blocks).then_some(host.object.id);
+            group.solids.visit(&in_range, |body| bodies.extend((hidden != Some(body.object_id)).then(|| body.clone())));
+        }
+        let has_model = !fixed.model.bodies.is_empty();
+        let scenery = if has_model { &fixed.model } else { &fixed.road.uprights };
+        scenery.visit(&in_range, |body| bodies.push(body.clone()));
+        if !has_model && self.config.ground != GroundMode::None {
+            self.ground.add(fixed, (stance, host.entry.is_some()), &in_range, bodies, notes);
         }
         self.shapes.prune();
+    }
+
+    fn add_movers(&mut self, moment: Moment, shot: &Shot, in_range: &Bounds, notes: &mut Notes) {
+        let scene = &mut self.scene;
+        let sensor_m = scene.sensor_at(0.0).position_m();
+        self.ground.others.clear();
+        let others = moment.frame.entries.iter().enumerate().filter(|(index, _)| shot.host.entry != Some(*index));
+        for (index, entry) in others {
+            let (mover, track) = (&entry.mover, scene.add_track(moment.samples(index, shot.end_ns, shot.duration_s)));
+            let pose = scene.track(&track).at(0.0).pose;
+            if in_range.overlaps(&Bounds::of([pose.translation.vector])) {
+                self.ground.others.push(Stance::new(&mover.object, pose));
+            }
+            match overlap(mover, placed(&pose.inverse(), sensor_m), notes) {
+                Overlap::None => self.shapes.of_mover(mover, &mut self.parts),
+                Overlap::Shortened(trailer, offset) => {
+                    self.shapes.of_mover(&trailer, &mut self.parts);
+                    self.parts.iter_mut().for_each(|part| part.pose = offset * part.pose);
+                }
+                Overlap::LeftOut => {}
+            }
+            let body = |part| Body { object_id: mover.object.id, part, track: Some(track.clone()) };
+            scene.bodies.extend(self.parts.drain(..).map(body));
+        }
     }
 }

@@ -6,7 +6,7 @@ use bvh::aabb::{Aabb, Bounded};
 use bvh::bounding_hierarchy::BHShape;
 use bvh::bvh::{Bvh, BvhNode};
 
-use super::Bounds;
+use super::{Bounds, Vec3};
 
 #[derive(Debug, Clone)]
 pub enum Content {
@@ -91,6 +91,39 @@ impl Tree {
     /// Calls `visit` with the items of every leaf that overlaps `region`.
     pub fn visit(&self, region: &Bounds, visit: &mut impl FnMut(usize)) {
         self.visit_from(0, region, visit);
+    }
+
+    /// The item of least `distance`, which is never below the distance from `point` to the item's bounds.
+    pub fn nearest(&self, point: Vec3, distance: impl Fn(usize) -> f64) -> Option<usize> {
+        let mut best = (f64::MAX, None);
+        if !self.nodes.is_empty() {
+            self.nearest_from(0, point, &distance, &mut best);
+        }
+        best.1
+    }
+
+    fn nearest_from(
+        &self,
+        node: usize,
+        point: Vec3,
+        distance: &impl Fn(usize) -> f64,
+        best: &mut (f64, Option<usize>),
+    ) {
+        match &self.nodes[node].1 {
+            Content::Items(range) => {
+                for found in self.leaf(range).map(|item| (distance(item), Some(item))) {
+                    *best = if found < *best { found } else { *best };
+                }
+            }
+            &Content::Children(first) => {
+                let [a, b] = [first as usize, first as usize + 1].map(|at| (self.nodes[at].0.distance_to(point), at));
+                for (least, child) in if a <= b { [a, b] } else { [b, a] } {
+                    if least <= best.0 {
+                        self.nearest_from(child, point, distance, best);
+                    }
+                }
+            }
+        }
     }
 
     fn visit_from(&self, node: usize, region: &Bounds, visit: &mut impl FnMut(usize)) {

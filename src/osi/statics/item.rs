@@ -1,0 +1,103 @@
+//! One member of a static list, with the bytes that it came as.
+
+use std::sync::Arc;
+
+use prost::{DecodeError, Message};
+
+use super::road;
+use crate::notes::Notes;
+use crate::osi::{objects, osi3};
+use crate::world::{Boundary, Class, Lane, NO_OBJECT, Object};
+
+/// The static lists of a GroundTruth, by their tags.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ListKind {
+    StationaryObjects = 4,
+    Signs = 6,
+    Lights = 7,
+    Markings = 8,
+    Boundaries = 9,
+    Lanes = 10,
+}
+
+impl ListKind {
+    pub const ALL: [Self; 6] =
+        [Self::StationaryObjects, Self::Signs, Self::Lights, Self::Markings, Self::Boundaries, Self::Lanes];
+}
+
+#[derive(Debug)]
+pub enum Member {
+    Object(Arc<Object>),
+    Boundary(Arc<Boundary>),
+    Lane(Arc<Lane>),
+}
+
+impl Member {
+    pub fn object(&self) -> Option<Arc<Object>> {
+        if let Self::Object(object) = self { Some(object.clone()) } else { None }
+    }
+
+    pub fn boundary(&self) -> Option<Arc<Boundary>> {
+        if let Self::Boundary(boundary) = self { Some(boundary.clone()) } else { None }
+    }
+
+    pub fn lane(&self) -> Option<Arc<Lane>> {
+        if let Self::Lane(lane) = self { Some(lane.clone()) } else { None }
+    }
+}
+
+#[derive(Debug)]
+pub struct Item {
+    id: Option<u64>,
+    pub encoded: Box<[u8]>,
+    /// None if it is unusable, and several for a sign with several plates.
+    pub members: Vec<Member>,
+}
+
+fn members<T>(decoded: impl IntoIterator<Item = T>, member: fn(Arc<T>) -> Member) -> Vec<Member> {
+    decoded.into_iter().map(Arc::new).map(member).collect()
+}
+
+impl Item {
+    pub fn decode(kind: ListKind, encoded: &[u8], notes: &mut Notes) -> Result<Self, DecodeError> {
+        let (id, members) = match kind {
+            ListKind::StationaryObjects => {
+                let message = osi3::StationaryObject::decode(encoded)?;
+                (message.id, members(objects::stationary_object(message, notes), Member::Object))
+            }
+            ListKind::Signs => {
+                let osi3::TrafficSign { id, main_sign, supplementary_sign } = Message::decode(encoded)?;
+                let main = main_sign.into_iter().map(|sign| (sign.base, sign.model_reference));
+                let plates = main.chain(supplementary_sign.into_iter().map(|sign| (sign.base, sign.model_reference)));
+                let plates = plates.filter_map(|(base, model)| objects::object(id, Class::Sign, base, model, notes));
+                (id, members(plates, Member::Object))
+            }
+            ListKind::Lights => {
+                let osi3::TrafficLight { id, base, model_reference } = Message::decode(encoded)?;
+                (id, members(objects::object(id, Class::Light, base, model_reference, notes), Member::Object))
+            }
+            ListKind::Markings => {
+                let osi3::RoadMarking { id, base } = Message::decode(encoded)?;
+                (id, members(objects::object(id, Class::Marking, base, None, notes), Member::Object))
+            }
+            ListKind::Boundaries => {
+                let message = osi3::LaneBoundary::decode(encoded)?;
+                (message.id, members(road::boundary(&message, notes), Member::Boundary))
+            }
+            ListKind::Lanes => {
+                let message = osi3::Lane::decode(encoded)?;
+                (message.id, members(road::lane(message, notes), Member::Lane))
+            }
+        };
+        Ok(Self { id: id.map(|id| id.value()), encoded: encoded.into(), members })
+    }
+
+    /// Items with one key replace each other. Ids need not be unique, so a key may stand for several items.
+    pub fn key(&self) -> Result<u64, &[u8]> {
+        self.id.ok_or(&self.encoded)
+    }
+
+    pub fn order(&self) -> (u64, &[u8]) {
+        (self.id.unwrap_or(NO_OBJECT), &self.encoded)
+    }
+}

@@ -1,0 +1,204 @@
+//! The ground of one scan: the road's, made to fit the vehicles wherever its height is only a guess.
+
+use std::sync::Arc;
+
+use super::chunks::Chunks;
+use super::fixed::FixedWorld;
+use super::mend::note_if_half_buried;
+use super::polyline::distance_m;
+use super::road::{Cover, Face, Net, Road, column};
+use super::{Body, Bounds, Class, Material, Mesh, MeshBuilder, NO_OBJECT, Object, Part, Pose, Sides, Vec3, placed};
+use crate::notes::Notes;
+
+/// Guessed ground that misses the bottom of a box by more than this is bent to meet it.
+const FIT_M: f64 = 0.05;
+/// A host that is deeper in the road than this is not just on its springs.
+const SUNK_M: f64 = 0.25;
+/// A vehicle that is above a lower one by more than this slope is carried, or on a bridge that nothing describes.
+const STEEPEST_SLOPE: f64 = 0.3;
+
+/// A box at the end of the scan.
+#[derive(Debug, Clone, Copy)]
+pub struct Stance {
+    id: u64,
+    class: Class,
+    /// Of the middle of its underside.
+    foot: Pose,
+    size_m: Vec3,
+}
+
+impl Stance {
+    pub fn new(object: &Object, pose: Pose) -> Self {
+        let foot = pose * Pose::translation(0.0, 0.0, -object.size_m.z / 2.0);
+        Self { id: object.id, class: object.class, foot, size_m: object.size_m }
+    }
+
+    fn foot_m(&self) -> Vec3 {
+        self.foot.translation.vector
+    }
+
+    /// Aircraft, boats and objects of no class may be at any height.
+    fn needs_ground(&self) -> bool {
+        !matches!(self.class, Class::OtherVehicle | Class::Other)
+    }
+
+    /// The closed outline of its underside.
+    fn outline_m(&self) -> [Vec3; 5] {
+        let corner = |[x, y]: [f64; 2]| placed(&self.foot, Vec3::new(x, y, 0.0).component_mul(&self.size_m));
+        [[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5], [0.5, 0.5]].map(corner)
+    }
+}
+
+fn height_on(plane: &Pose, point: Vec3) -> f64 {
+    let (normal, origin) = (plane.rotation * Vec3::z(), plane.translation.vector);
+    origin.z - normal.xy().dot(&(point - origin).xy()) / normal.z.max(0.1)
+}
+
+#[derive(Debug)]
+pub struct Ground {
+    /// The moving objects in range, other than the host.
+    pub others: Vec<Stance>,
+    /// From -1 to 1 in x and y.
+    square: Arc<Mesh>,
+}
+
+impl Default for Ground {
+    fn default() -> Self {
+        let mut square = MeshBuilder::default();
+        let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
+        square.quad(corners.map(|[x, y]| Vec3::new(x, y, 0.0)), &Material::Asphalt);
+        Self { others: Vec::new(), square: Arc::new(square.build(Sides::Front)) }
+    }
+}
+
+impl Ground {
+    /// Adds the ground within `region`. A host that is not `on_wheels` says nothing about a road's height.
+    pub fn add(
+        &self,
+        fixed: &FixedWorld,
+        (host, on_wheels): (Stance, bool),
+        region: &Bounds,
+        bodies: &mut Vec<Body>,
+        notes: &mut Notes,
+    ) {
+        let (road, surface) = (&*fixed.road, &fixed.road.surface);
+        let on_wheels = on_wheels && host.class != Class::OtherVehicle;
+        let depth_m = match surface.level_at(host.foot_m()) {
+            Some((height_m, cover)) if on_wheels && cover != Cover::Open => height_m - host.foot_m().z,
+            _ => 0.0,
+        };
+        let drop_m = if depth_m > SUNK_M { depth_m } else { 0.0 };
+        if drop_m > 0.0 {
+            notes.once("sunk host", || {
+                format!("the host is buried {drop_m:.2} m deep in the road, so the ground is lowered to the bottom of its box; a position in OSI is the centre of the box")
+            });
+        }
+        let mut add = |body: &Body| {
+            bodies.push(body.clone());
+            bodies.last_mut().into_iter().for_each(|body| body.part.pose.translation.z -= drop_m);
+        };
+        let everywhere = column(region, 0.0);
+        fixed.paint().chain([&road.lanes]).for_each(|layer| layer.visit(&everywhere, &mut add));
+
+        let Bounds { min, max } = *region;
+        let corners = [min, max, Vec3::new(min.x, max.y, 0.0), Vec3::new(max.x, min.y, 0.0)];
+        let has_terrain = corners.iter().all(|&corner| surface.level_at(corner).is_some());
+        let plane = self.plane(&host);
+        let level = |stance: &Stance| match surface.level_at(stance.foot_m()) {
+            Some((height_m, cover)) if has_terrain || cover != Cover::Open => (height_m - drop_m, cover),
+            _ => (height_on(&plane, stance.foot_m()), Cover::Open),
+        };
+        let standing = || self.others.iter().filter(|other| other.needs_ground()).chain(on_wheels.then_some(&host));
+        for other in self.others.iter().filter(|other| other.needs_ground() || !surface.is_empty()) {
+            note_if_half_buried(other.id, level(other).0 - other.foot_m().z, other.size_m.z, notes);
+        }
+        let is_off_road = |stance: &&Stance| level(stance).1 == Cover::Open;
+        let fits = standing().filter(is_off_road).all(|stance| (level(stance).0 - stance.foot_m().z).abs() <= FIT_M);
+
+        let reach_m = region.reach_from(host.foot_m());
+        if fits && has_terrain {
+            road.terrain.visit(&everywhere, add);
+        } else if fits && road.rim.nearest_to(host.foot_m()).is_none_or(|rim| distance_m(rim, host.foot_m()) > reach_m)
+        {
+            let part = Part { mesh: self.square.clone(), scale: Vec3::new(reach_m, reach_m, 1.0), pose: plane };
+            bodies.push(Body { object_id: NO_OBJECT, part, track: None });
+        } else {
+            let raised =
+                |stance: &Stance| Stance { foot: Pose::translation(0.0, 0.0, drop_m) * stance.foot, ..*stance };
+            let stances = supported(standing().filter(is_off_road).map(raised).collect(), host.id);
+            let apron = (!has_terrain || on_wheels && is_off_road(&&host)).then_some(plane);
+            bent_terrain(road, &stances, apron, &everywhere, reach_m)
+                .into_bodies(NO_OBJECT)
+                .for_each(|body| add(&body));
+        }
+    }
+
+    /// The plane under the host: tilted as it is, unless a level one fits the other vehicles better.
+    fn plane(&self, host: &Stance) -> Pose {
+        let misfit_m = |plane: &Pose| -> f64 {
+            let feet = self.others.iter().filter(|other| other.needs_ground()).map(Stance::foot_m);
+            feet.map(|foot| (height_on(plane, foot) - foot.z).abs()).sum()
+        };
+        let level = Pose::from(host.foot_m());
+        if misfit_m(&level) < misfit_m(&host.foot) { level } else { host.foot }
+    }
+}
+
+/// Those that the ground can rise to, the lowest first. The host is always among them.
+fn supported(mut stances: Vec<Stance>, host_id: u64) -> Vec<Stance> {
+    stances.sort_by(|a, b| a.foot_m().z.total_cmp(&b.foot_m().z));
+    let mut kept: Vec<Stance> = Vec::new();
+    for stance in stances {
+        let is_reachable = |lower: &Stance| {
+            let step = stance.foot_m() - lower.foot_m();
+            step.z <= FIT_M + STEEPEST_SLOPE * step.xy().norm()
+        };
+        if stance.id == host_id || kept.iter().all(is_reachable) {
+            kept.push(stance);
+        }
+    }
+    kept
+}
+
+/// The open terrain of `region` anew, through the undersides of `stances`. Halfway to the road it follows `apron`.
+fn bent_terrain(road: &Road, stances: &[Stance], apron: Option<Pose>, region: &Bounds, reach_m: f64) -> Chunks {
+    /// Guessed points this close to a vehicle are dropped, so that the ground comes to it gently.
+    const RUN_UP_M: f64 = 20.0;
+    let mut open = Vec::new();
+    road.surface.visit(region, |face| open.extend((face.cover == Cover::Open).then_some(face.corners)));
+    let mut net = Net::default();
+    road.rim.visit(&Bounds::of(open.iter().flatten().copied()), |edge| _ = net.add_line(edge));
+    stances.iter().for_each(|stance| _ = net.add_line(&stance.outline_m()));
+
+    let is_clear = |point: Vec3| stances.iter().all(|stance| distance_m(stance.foot_m(), point) > RUN_UP_M);
+    let mut taken = (Vec3::zeros(), 0.0);
+    if let Some(plane) = apron {
+        let centre = plane.translation.vector;
+        let widest_m = reach_m + RUN_UP_M;
+        let half_m = road.rim.nearest_to(centre).map_or(widest_m, |rim| widest_m.min(distance_m(rim, centre) / 3.0));
+        taken = (centre, 1.5 * half_m);
+        let around = (0..9).map(|at| centre + Vec3::new(f64::from(at / 3 - 1), f64::from(at % 3 - 1), 0.0) * half_m);
+        for point in around.filter(|&point| is_clear(point)) {
+            net.add_point(point.xy().push(height_on(&plane, point)));
+        }
+    }
+    // The points beyond the region stay, since they carry the terrain to its edge.
+    let is_beyond = |point: Vec3| !region.overlaps(&Bounds::of([point])) && taken.1 < 1.5 * reach_m;
+    for point in open.into_iter().flatten() {
+        if is_beyond(point) || is_clear(point) && distance_m(taken.0, point) > taken.1 {
+            net.add_point(point);
+        }
+    }
+
+    let material = if road.surface.is_empty() { Material::Asphalt } else { Material::Terrain };
+    let mut chunks = Chunks::default();
+    let faces = net.triangles().into_iter().filter_map(|at| Face::new(at.map(|index| net.points[index]), Cover::Open));
+    for face in faces {
+        // Under a bridge there is both a lane and open terrain.
+        let found = road.surface.best_at(face.centre(), |_, cover| Some(std::cmp::Reverse(cover)));
+        if found.is_none_or(|(_, cover)| cover == Cover::Open) {
+            chunks.triangle(face.corners, &material);
+        }
+    }
+    chunks
+}
