@@ -79,14 +79,17 @@ fn against_embree(fmu: &Fmu) {
     sensor.feed(InputKind::SensorView, &Street::BENCHMARK.sensor_view(0).encode_to_vec(), 0).unwrap();
     let scan = sensor.next_scan().unwrap();
     let (scene, points): (_, Vec<_>) = (scan.scene().clone(), scan.points().collect());
-    let mut embree = embree::Caster::new(&scene, sensor.pattern().beams(), &config);
-    embree.cast();
-    println!("Embree agrees within 1 mm on {:.3} % of the beams", 100.0 * embree.agreement(&points, &config));
-
+    let mut by_8 = embree::Caster::<8>::new(&scene, sensor.pattern().beams(), &config);
+    let mut by_16 = embree::Caster::<16>::new(&scene, sensor.pattern().beams(), &config);
     let (mut standing, mut driving) = (Drive::new(fmu, BOXES, Street::BENCHMARK), Drive::new(fmu, SPINNING, DRIVING));
-    let [embree_ms, standing_ms, driving_ms] =
-        race_ms([&mut || embree.cast(), &mut || standing.step(), &mut || driving.step()]);
-    println!("Embree, rays alone          {embree_ms:6.2} ms");
+    let [by_8_ms, by_16_ms, standing_ms, driving_ms] =
+        race_ms([&mut || by_8.cast(), &mut || by_16.cast(), &mut || standing.step(), &mut || driving.step()]);
+    let agreement = by_8.agreement(&points, &config).min(by_16.agreement(&points, &config));
+    let embree_ms = by_8_ms.min(by_16_ms);
+    println!("Embree agrees within 1 mm on {:.3} % of the beams", 100.0 * agreement);
+    println!(
+        "Embree, rays alone          {embree_ms:6.2} ms  (packets of 8: {by_8_ms:.2} ms, of 16: {by_16_ms:.2} ms)"
+    );
     println!(
         "whole step, standing        {standing_ms:6.2} ms  {:.2} x Embree's time  ({})",
         standing_ms / embree_ms,

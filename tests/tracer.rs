@@ -91,7 +91,7 @@ fn ball(rng: &mut SmallRng, sides: Sides) -> Arc<Mesh> {
     let mut point = |row: usize, column: usize| {
         let elevation_rad = PI * (row as f64 / rows as f64 - 0.5);
         let unit = Vec3::from(osiray::scan::direction(2.0 * PI * column as f64 / columns as f64, elevation_rad));
-        if row % rows == 0 { Vec3::z() * unit.z * 0.5 } else { unit * rng.random_range(0.45..0.5) }
+        if row.is_multiple_of(rows) { Vec3::z() * unit.z * 0.5 } else { unit * rng.random_range(0.45..0.5) }
     };
     let grid: Vec<Vec<Vec3>> = (0..=rows).map(|row| (0..columns).map(|column| point(row, column)).collect()).collect();
     let mut mesh = MeshBuilder::default();
