@@ -1,10 +1,21 @@
 //! The settings of the scan pattern.
 
+mod channels;
+mod free;
+
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
+pub use channels::{ChannelGroup, MAX_CHANNELS, MAX_ORIGIN_M, Series};
+pub use free::{Direction, Rosette};
+
+use super::ConfigError;
 use super::check::{Checked, MAX_BEAMS, require, within};
 
 /// Where the beams point and when they fire.
+///
+/// The beams are those of `calibration`; else of `channels`, `directions` or `rosette`; else of the grid.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ScanConfig {
@@ -16,11 +27,31 @@ pub struct ScanConfig {
     pub offset_s: f64,
     pub azimuth: Axis,
     pub elevation: Axis,
+    /// Takes the place of `elevation`.
+    #[serde(default)]
+    pub channels: Option<Vec<ChannelGroup>>,
+    #[serde(default)]
+    pub directions: Option<Vec<Direction>>,
+    #[serde(default)]
+    pub rosette: Option<Rosette>,
+    /// How fast a list or a rosette is fired.
+    #[serde(default)]
+    pub points_per_s: Option<f64>,
+    /// A maker's file of channels or directions.
+    #[serde(default)]
+    pub calibration: Option<PathBuf>,
+    /// Hesai's file of the channels' firing times.
+    #[serde(default)]
+    pub firing_times: Option<PathBuf>,
 }
 
 impl ScanConfig {
     pub fn period_ns(&self) -> i64 {
         (1e9 / self.rate_hz).round() as i64
+    }
+
+    pub fn period_s(&self) -> f64 {
+        self.period_ns() as f64 / 1e9
     }
 
     pub fn offset_ns(&self) -> i64 {
@@ -63,9 +94,42 @@ pub struct Axis {
 }
 
 impl ScanConfig {
-    pub(super) fn check(&self) -> Checked {
+    pub(crate) fn check(&self) -> Checked {
         within("scan.rate_hz", self.rate_hz, 0.1..=100_000.0)?;
         within("scan.offset_s", self.offset_s, -1e6..=1e6)?;
+        self.check_grid()?;
+        self.channels.as_deref().map_or(Ok(()), channels::check)?;
+        self.directions.as_deref().map_or(Ok(()), free::check_directions)?;
+        self.rosette.as_ref().map_or(Ok(()), Rosette::check)?;
+        self.points_per_s.map_or(Ok(()), |rate| within("scan.points_per_s", rate, 0.1..=1e9))?;
+        self.check_kind()
+    }
+
+    /// Which of the keys that choose a kind of pattern are set.
+    fn kinds(&self) -> impl Iterator<Item = &'static str> {
+        let kinds = [
+            ("scan.channels", self.channels.is_some()),
+            ("scan.directions", self.directions.is_some()),
+            ("scan.rosette", self.rosette.is_some()),
+        ];
+        kinds.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+    }
+
+    fn is_grid(&self) -> bool {
+        self.calibration.is_none() && self.kinds().next().is_none()
+    }
+
+    fn check_kind(&self) -> Checked {
+        let mut kinds = self.kinds();
+        if let (Some(one), Some(other)) = (kinds.next(), kinds.next()) {
+            let reason = format_args!("cannot be used with {one}; set one of the two to null, even if it is inherited");
+            return Err(ConfigError::setting(other, reason));
+        }
+        let reason = "must be \"spherical\" with channels, directions, a rosette or a calibration file";
+        require(self.is_grid() || self.grid == Grid::Spherical, "scan.grid", reason)
+    }
+
+    fn check_grid(&self) -> Checked {
         for (name, axis, span_deg) in [("azimuth", self.azimuth, 360.0), ("elevation", self.elevation, 180.0)] {
             let key = |field| format!("scan.{name}.{field}");
             within(&key("count"), axis.count.into(), 1.0..=MAX_BEAMS as f64)?;
@@ -85,7 +149,7 @@ impl ScanConfig {
         )?;
         let beams = u64::from(self.azimuth.count) * u64::from(self.elevation.count);
         require(
-            beams <= MAX_BEAMS as u64,
+            !self.is_grid() || beams <= MAX_BEAMS as u64,
             "scan.azimuth.count",
             format_args!("times scan.elevation.count gives {beams} beams; the limit is {MAX_BEAMS}"),
         )

@@ -2,7 +2,7 @@
 
 use nalgebra::{Rotation3, Vector3};
 
-use super::{Beam, angles};
+use super::{Beam, angles, firing_time_s, wrapped};
 use crate::config::{Axis, FiringOrder, Grid, ScanConfig};
 
 pub(super) fn beams(config: &ScanConfig) -> Vec<Beam> {
@@ -21,34 +21,36 @@ pub(super) fn beams(config: &ScanConfig) -> Vec<Beam> {
                 angles((plane_to_sensor * on_plane).into())
             }
         };
-        Beam { azimuth_rad, elevation_rad, time_s: firing_time_s(config, column, row), origin_m: [0.0; 3], ring: row }
+        let time_s = cell_time_s(config, elevation, column, row);
+        Beam { azimuth_rad, elevation_rad, time_s, origin_m: [0.0; 3], ring: row }
     };
     cells.map(beam).collect()
 }
 
-/// Where a beam lies on its axis, from 1 at the left or top edge to -1 at the other.
-fn place(axis: &Axis, index: u32) -> f64 {
-    if axis.count == 1 {
-        return 0.0;
-    }
+fn steps(axis: &Axis) -> f64 {
     // The two edges of a full circle are one direction, which gets one beam.
-    let steps = f64::from(if axis.fov_deg == 360.0 { axis.count } else { axis.count - 1 });
-    (steps - 2.0 * f64::from(index)) / steps
+    f64::from(if axis.fov_deg == 360.0 { axis.count } else { axis.count - 1 })
 }
 
-fn angle_deg(axis: &Axis, index: u32) -> f64 {
+/// Where a beam lies on its axis, from 1 at the left or top edge to -1 at the other.
+fn place(axis: &Axis, index: u32) -> f64 {
+    if axis.count == 1 { 0.0 } else { (steps(axis) - 2.0 * f64::from(index)) / steps(axis) }
+}
+
+pub(super) fn angle_deg(axis: &Axis, index: u32) -> f64 {
     axis.center_deg + axis.fov_deg / 2.0 * place(axis, index)
 }
 
-/// The same azimuth in (-180, 180].
-fn wrapped(azimuth_deg: f64) -> f64 {
-    azimuth_deg - 360.0 * ((azimuth_deg - 180.0) / 360.0).ceil()
+/// How the angle changes from one firing to the next.
+pub(super) fn step_deg(axis: &Axis) -> f64 {
+    let step_deg = if axis.count == 1 { 0.0 } else { axis.fov_deg / steps(axis) };
+    if axis.reverse { step_deg } else { -step_deg }
 }
 
-fn firing_time_s(config: &ScanConfig, column: u32, row: u32) -> f64 {
+pub(super) fn cell_time_s(config: &ScanConfig, elevation: &Axis, column: u32, row: u32) -> f64 {
     let turn = |axis: &Axis, index: u32| if axis.reverse { axis.count - 1 - index } else { index };
-    let (column, row) = (turn(&config.azimuth, column), turn(&config.elevation, row));
-    let (columns, rows) = (config.azimuth.count, config.elevation.count);
+    let (column, row) = (turn(&config.azimuth, column), turn(elevation, row));
+    let (columns, rows) = (config.azimuth.count, elevation.count);
     let (firing, firings) = match config.order {
         FiringOrder::Matrix => (0, 1),
         FiringOrder::Columns => (column, columns),
@@ -56,5 +58,5 @@ fn firing_time_s(config: &ScanConfig, column: u32, row: u32) -> f64 {
         FiringOrder::BeamsByRow => (row * columns + column, rows * columns),
         FiringOrder::BeamsByColumn => (column * rows + row, rows * columns),
     };
-    (f64::from(firing + 1) / f64::from(firings) - 1.0) * config.period_ns() as f64 / 1e9
+    firing_time_s(config, firing, firings)
 }

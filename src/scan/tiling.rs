@@ -24,7 +24,7 @@ pub struct Cones {
 }
 
 /// Beams that are close in direction and in time: the unit of work of one thread.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Block {
     pub tiles: Range<usize>,
     /// First and last firing, relative to the end of the scan.
@@ -50,36 +50,64 @@ pub struct Tiling {
     pub slots: Vec<u32>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 struct Entry {
     direction: Vector3<f32>,
     beam: u32,
 }
 
-impl Tiling {
-    pub fn new(beams: &[Beam]) -> Self {
-        let entry =
-            |(beam, index): (&Beam, u32)| Entry { direction: Vector3::from(beam.direction()).cast(), beam: index };
-        let mut entries: Vec<Entry> = beams.iter().zip(0..).map(entry).collect();
-        let time_s = |entry: &Entry| beams[entry.beam as usize].time_s;
-        entries.sort_by(|a, b| time_s(a).total_cmp(&time_s(b)));
+/// Tiles beams whose times are fixed, as often as their directions change and with no new memory.
+#[derive(Debug)]
+pub struct Tiler {
+    by_time: Vec<u32>,
+    /// The runs of `by_time` that are short enough for a block.
+    slices: Vec<Range<usize>>,
+    entries: Vec<Entry>,
+}
 
-        let largest_origin_m = beams.iter().map(|beam| Vector3::from(beam.origin_m).norm()).fold(0.0, f32::max);
-        let mut tiling = Self { slots: vec![0; beams.len()], largest_origin_m, ..Self::default() };
-        let mut rest = entries.as_mut_slice();
-        while let Some(first) = rest.first() {
+impl Tiler {
+    pub fn new(beams: &[Beam]) -> Self {
+        let time_s = |beam: &u32| beams[*beam as usize].time_s;
+        let mut by_time: Vec<u32> = (0..beams.len() as u32).collect();
+        by_time.sort_by(|a, b| time_s(a).total_cmp(&time_s(b)));
+        let (mut slices, mut start) = (Vec::new(), 0);
+        while let Some((first, later)) = by_time[start..].split_first() {
             let deadline_s = time_s(first) + BLOCK_DURATION_S;
-            let (slice, later) = rest.split_at_mut(rest.partition_point(|entry| time_s(entry) <= deadline_s));
-            arrange(slice);
-            for block in slice.chunks(BLOCK_BEAMS) {
-                tiling.add_block(block, beams);
-            }
-            rest = later;
+            let end = start + 1 + later.partition_point(|beam| time_s(beam) <= deadline_s);
+            slices.push(start..end);
+            start = end;
         }
+        Self { by_time, slices, entries: Vec::new() }
+    }
+
+    pub fn tiling(&mut self, beams: &[Beam]) -> Tiling {
+        let mut tiling = Tiling { slots: vec![0; beams.len()], ..Tiling::default() };
+        self.refill(&mut tiling, beams);
         tiling
     }
 
-    fn add_block(&mut self, entries: &[Entry], beams: &[Beam]) {
+    /// The numbers of blocks and of tiles stay as they are.
+    pub fn refill(&mut self, tiling: &mut Tiling, beams: &[Beam]) {
+        tiling.largest_origin_m = beams.iter().map(|beam| Vector3::from(beam.origin_m).norm()).fold(0.0, f32::max);
+        tiling.directions.clear();
+        tiling.delays_s.clear();
+        tiling.origins_m.clear();
+        let entry = |&beam: &u32| Entry { direction: Vector3::from(beams[beam as usize].direction()).cast(), beam };
+        let mut index = 0;
+        for slice in &self.slices {
+            self.entries.clear();
+            self.entries.extend(self.by_time[slice.clone()].iter().map(entry));
+            arrange(&mut self.entries);
+            for entries in self.entries.chunks(BLOCK_BEAMS) {
+                tiling.fill_block(index, entries, beams);
+                index += 1;
+            }
+        }
+    }
+}
+
+impl Tiling {
+    fn fill_block(&mut self, index: usize, entries: &[Entry], beams: &[Beam]) {
         let times = entries.iter().map(|entry| beams[entry.beam as usize].time_s);
         let times_s = [times.clone().fold(f64::MAX, f64::min), times.fold(f64::MIN, f64::max)];
         let first_tile = self.directions.len();
@@ -97,15 +125,14 @@ impl Tiling {
             self.delays_s.push(delays_s);
             self.origins_m.extend((self.largest_origin_m > 0.0).then_some(origins_m));
         }
-        let (axis, radius) = cone(entries);
-        self.blocks.push(Block {
-            tiles: first_tile..self.directions.len(),
-            times_s,
-            axis,
-            radius,
-            groups: cones(entries, GROUP_BEAMS),
-            tile_cones: entries.chunks(GROUP_BEAMS).map(|group| cones(group, LANES)).collect(),
-        });
+        self.blocks.resize_with(self.blocks.len().max(index + 1), Block::default);
+        let block = &mut self.blocks[index];
+        block.tiles = first_tile..self.directions.len();
+        block.times_s = times_s;
+        (block.axis, block.radius) = cone(entries);
+        block.groups = cones(entries, GROUP_BEAMS);
+        block.tile_cones.clear();
+        block.tile_cones.extend(entries.chunks(GROUP_BEAMS).map(|group| cones(group, LANES)));
     }
 }
 

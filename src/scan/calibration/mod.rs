@@ -1,0 +1,117 @@
+//! Makers' calibration files, turned to this crate's conventions: degrees, azimuth to the left, elevation up.
+
+mod hesai;
+mod livox;
+mod ouster;
+mod sheet;
+mod velodyne;
+
+use std::{fs, path::Path};
+
+use super::table::Channel;
+use crate::config::{ConfigError, Direction, MAX_CHANNELS, MAX_ORIGIN_M};
+use sheet::Sheet;
+
+pub(super) const KEY: &str = "scan.calibration";
+pub(super) const TIMES_KEY: &str = "scan.firing_times";
+
+/// Neither kind is empty.
+pub(super) enum Calibration {
+    Channels(Vec<Channel>),
+    Directions(Vec<Direction>),
+}
+
+/// The error is the reason, after its line where it has one.
+type Parsed<T> = Result<T, String>;
+
+pub(super) fn read(path: &Path) -> Result<Calibration, ConfigError> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let calibration = match ending.as_str() {
+        "yaml" | "yml" => text(path).and_then(|text| velodyne::channels(&text)).map(Calibration::Channels),
+        "json" => text(path).and_then(|text| ouster::channels(&text)).map(Calibration::Channels),
+        "csv" | "tsv" => text(path).and_then(|text| from_sheet(&Sheet::new(&text)?)),
+        "npy" => bytes(path).and_then(|bytes| livox::array(&bytes)).map(Calibration::Directions),
+        _ => Err("the name must end in .yaml (Velodyne), .json (Ouster), .csv (Hesai, Livox) or .npy (Livox)".into()),
+    };
+    calibration.map_err(|reason| refusal(KEY, path, reason))
+}
+
+/// The delay of each of `count` channels in microseconds, in the order of the maker's numbers.
+pub(super) fn read_firing_times(path: &Path, count: usize) -> Result<Vec<f64>, ConfigError> {
+    let delays_us = text(path).and_then(|text| hesai::firing_times(&Sheet::new(&text)?, count));
+    delays_us.map_err(|reason| refusal(TIMES_KEY, path, reason))
+}
+
+fn refusal(key: &str, path: &Path, reason: String) -> ConfigError {
+    ConfigError::setting(key, format_args!("{}: {reason}", path.display()))
+}
+
+fn bytes(path: &Path) -> Parsed<Vec<u8>> {
+    fs::read(path).map_err(|error| error.to_string())
+}
+
+fn text(path: &Path) -> Parsed<String> {
+    let text =
+        String::from_utf8_lossy(&bytes(path)?).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    if text.contains('\0') { Err("it is binary or UTF-16; save it as UTF-8 text".into()) } else { Ok(text) }
+}
+
+fn from_sheet(sheet: &Sheet) -> Parsed<Calibration> {
+    if sheet.has(&livox::ZENITH) {
+        livox::directions(sheet).map(Calibration::Directions)
+    } else if sheet.has(&hesai::FIRING_TIME) && !sheet.has(&hesai::ELEVATION) {
+        Err(format!("it holds firing times, not angles; give it as {TIMES_KEY}"))
+    } else {
+        hesai::channels(sheet).map(Calibration::Channels)
+    }
+}
+
+fn at_line(line: u64, reason: impl std::fmt::Display) -> String {
+    format!("line {line}: {reason}")
+}
+
+fn bounded(name: &str, value: f64, low: f64, high: f64) -> Parsed<f64> {
+    if (low..=high).contains(&value) {
+        Ok(value)
+    } else {
+        Err(format!("{name} must be from {low} to {high}, not {value}"))
+    }
+}
+
+fn origin(origin_m: [f64; 3]) -> Parsed<[f64; 3]> {
+    let distance_m = origin_m.iter().map(|m| m * m).sum::<f64>().sqrt();
+    bounded("a beam's distance from the sensor's origin in metres", distance_m, 0.0, MAX_ORIGIN_M).map(|_| origin_m)
+}
+
+fn channel_count(count: usize) -> Parsed<usize> {
+    bounded("the number of channels", count as f64, 1.0, MAX_CHANNELS as f64).map(|_| count)
+}
+
+/// A value that a file gives for one channel.
+struct Numbered<T> {
+    line: u64,
+    number: f64,
+    value: T,
+}
+
+/// Sorts values by their channels' numbers, which must count up from `first` with no gap and no repeat.
+fn in_order<T>(mut entries: Vec<Numbered<T>>, first: u32) -> Parsed<Vec<T>> {
+    channel_count(entries.len())?;
+    entries.sort_by(|a, b| a.number.total_cmp(&b.number));
+    let place = |(Numbered { line, number, value }, expected): (Numbered<T>, u32)| match f64::from(expected) {
+        expected if number == expected => Ok(value),
+        expected if number > expected => {
+            Err(at_line(line, format_args!("channel {expected} is missing before {number}")))
+        }
+        _ if number >= first.into() && number.fract() == 0.0 => {
+            Err(at_line(line, format_args!("channel {number} is listed twice")))
+        }
+        _ => Err(at_line(line, format_args!("channels are whole numbers from {first}, not {number}"))),
+    };
+    entries.into_iter().zip(first..).map(place).collect()
+}
+
+/// As [`in_order`], and gives each channel its number.
+fn numbered_channels(entries: Vec<Numbered<Channel>>, first: u32) -> Parsed<Vec<Channel>> {
+    Ok(in_order(entries, first)?.into_iter().zip(0..).map(|(channel, number)| Channel { number, ..channel }).collect())
+}

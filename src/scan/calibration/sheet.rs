@@ -1,0 +1,104 @@
+//! A CSV file of numbers under a header.
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::{Parsed, at_line, bounded};
+
+/// A column: the names that makers give it, the usual one first, and the values that it may hold.
+pub(super) struct Column {
+    pub names: &'static [&'static str],
+    pub limits: [f64; 2],
+}
+
+pub(super) struct Sheet<'a> {
+    header: StringRecord,
+    header_line: u64,
+    separator: u8,
+    body: &'a str,
+}
+
+/// Every format has one of these in its header, which tells it from a title above it.
+const HEADER_WORDS: [&str; 4] = ["azimuth", "angle_offset", "elevation", "fire"];
+const SEPARATORS: &[u8] = b"\t;|,";
+
+fn letters(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase()
+}
+
+fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::All)
+        .delimiter(separator)
+        .from_reader(text.as_bytes())
+}
+
+impl<'a> Sheet<'a> {
+    /// The lines of `text` end in `\n`.
+    pub fn new(text: &'a str) -> Parsed<Self> {
+        let mut body = text;
+        for (line, header_line) in text.split_inclusive('\n').zip(1..) {
+            body = &body[line.len()..];
+            let is_header = HEADER_WORDS.iter().any(|word| line.to_lowercase().contains(word));
+            let separator = SEPARATORS.iter().find(|&separator| line.trim().as_bytes().contains(separator));
+            if let Some(&separator) = separator.filter(|_| is_header) {
+                let header = reader(line, separator).headers().map_err(|error| at_line(header_line, error))?.clone();
+                return Ok(Self { header, header_line, separator, body });
+            }
+        }
+        Err("there is no header line such as \"Channel,Elevation,Azimuth\" or \"Time/s,Azimuth/deg,Zenith/deg\"".into())
+    }
+
+    fn places(&self, column: &Column) -> Vec<usize> {
+        let is_named = |title: &str| column.names.iter().any(|name| letters(name) == letters(title));
+        (0..self.header.len()).filter(|&place| is_named(&self.header[place])).collect()
+    }
+
+    pub fn has(&self, column: &Column) -> bool {
+        !self.places(column).is_empty()
+    }
+
+    /// The line and the values of each row that is not empty; at least one.
+    pub fn rows<const N: usize>(&self, columns: [&Column; N]) -> Parsed<Vec<(u64, [f64; N])>> {
+        let mut places = [0; N];
+        for (place, column) in places.iter_mut().zip(columns) {
+            let found = self.places(column);
+            let [only] = found[..] else {
+                let reason = format_args!("expected one column \"{}\", found {}", column.names[0], found.len());
+                return Err(at_line(self.header_line, reason));
+            };
+            *place = only;
+        }
+        let (mut rows, mut reader, mut record) = (Vec::new(), reader(self.body, self.separator), StringRecord::new());
+        while reader.read_record(&mut record).map_err(|error| error.to_string())? {
+            // Taken from the row's end, since its stated start lies before the empty lines above it.
+            let end = reader.position();
+            let line = self.header_line + end.line() - u64::from(self.body[..end.byte() as usize].ends_with('\n'));
+            if record.iter().any(|cell| !cell.is_empty()) {
+                rows.push((line, self.values(&record, columns, places).map_err(|reason| at_line(line, reason))?));
+            }
+        }
+        if rows.is_empty() { Err(at_line(self.header_line, "no rows follow the header")) } else { Ok(rows) }
+    }
+
+    fn values<const N: usize>(
+        &self,
+        record: &StringRecord,
+        columns: [&Column; N],
+        places: [usize; N],
+    ) -> Parsed<[f64; N]> {
+        if record.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
+            return Err(format!("{} values stand under {} column names", record.len(), self.header.len()));
+        }
+        let mut values = [0.0; N];
+        for ((value, column), place) in values.iter_mut().zip(columns).zip(places) {
+            let (name, cell) = (&self.header[place], record.get(place).unwrap_or(""));
+            // Where commas do not separate cells, they are decimal marks.
+            let number = if self.separator == b',' { cell.parse() } else { cell.replace(',', ".").parse() };
+            let number = number.map_err(|_| format!("{name} must be a number, not \"{cell}\""))?;
+            *value = bounded(name, number, column.limits[0], column.limits[1])?;
+        }
+        Ok(values)
+    }
+}
