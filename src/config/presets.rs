@@ -9,7 +9,24 @@ macro_rules! presets {
     };
 }
 
-const PRESETS: &[(&str, &str)] = presets!["ideal", "generic-64"];
+const PRESETS: &[(&str, &str)] = presets![
+    "ideal",
+    "generic-64",
+    "velodyne-vlp16",
+    "velodyne-vlp32c",
+    "velodyne-hdl32e",
+    "velodyne-hdl64e",
+    "velodyne-vls128",
+    "ouster-os0",
+    "ouster-os1",
+    "ouster-os2",
+    "hesai-pandar64",
+    "hesai-xt32",
+    "hesai-at128",
+    "livox-mid40",
+    "ibeo-lux",
+    "valeo-scala1"
+];
 
 /// The names of all presets.
 pub fn preset_names() -> impl Iterator<Item = &'static str> {

@@ -3,7 +3,7 @@
 use super::sheet::{Column, Sheet};
 use super::{Direction, Parsed, bounded};
 
-const TIME: Column = Column { names: &["Time/s", "Time"], limits: [0.0, 1e9] };
+pub(super) const TIME: Column = Column { names: &["Time/s", "Time"], limits: [0.0, 1e9] };
 const AZIMUTH: Column = Column { names: &["Azimuth/deg", "Azimuth"], limits: [-360.0, 360.0] };
 pub(super) const ZENITH: Column = Column { names: &["Zenith/deg", "Zenith"], limits: [0.0, 180.0] };
 

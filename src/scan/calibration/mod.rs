@@ -57,7 +57,7 @@ fn text(path: &Path) -> Parsed<String> {
 }
 
 fn from_sheet(sheet: &Sheet) -> Parsed<Calibration> {
-    if sheet.has(&livox::ZENITH) {
+    if sheet.has(&livox::ZENITH) || sheet.has(&livox::TIME) {
         livox::directions(sheet).map(Calibration::Directions)
     } else if sheet.has(&hesai::FIRING_TIME) && !sheet.has(&hesai::ELEVATION) {
         Err(format!("it holds firing times, not angles; give it as {TIMES_KEY}"))

@@ -47,7 +47,7 @@ impl<'a> Sheet<'a> {
                 return Ok(Self { header, header_line, separator, body });
             }
         }
-        Err("there is no header line such as \"Channel,Elevation,Azimuth\" or \"Time/s,Azimuth/deg,Zenith/deg\"".into())
+        Err("there is no header line with a column of azimuths, elevations or fire times".into())
     }
 
     fn places(&self, column: &Column) -> Vec<usize> {
