@@ -100,9 +100,7 @@ impl Ground {
         let everywhere = column(region, 0.0);
         fixed.paint().chain([&road.lanes]).for_each(|layer| layer.visit(&everywhere, &mut add));
 
-        let Bounds { min, max } = *region;
-        let corners = [min, max, Vec3::new(min.x, max.y, 0.0), Vec3::new(max.x, min.y, 0.0)];
-        let has_terrain = corners.iter().all(|&corner| surface.level_at(corner).is_some());
+        let has_terrain = has_terrain(road, region);
         let plane = self.plane(&host);
         let level = |stance: &Stance| match surface.level_at(stance.foot_m()) {
             Some((height_m, cover)) if has_terrain || cover != Cover::Open => (height_m - drop_m, cover),
@@ -144,6 +142,11 @@ impl Ground {
     }
 }
 
+fn has_terrain(road: &Road, &Bounds { min, max }: &Bounds) -> bool {
+    let corners = [min, max, Vec3::new(min.x, max.y, 0.0), Vec3::new(max.x, min.y, 0.0)];
+    corners.into_iter().all(|corner| road.surface.level_at(corner).is_some())
+}
+
 /// Those that the ground can rise to, the lowest first. The host is always among them.
 fn supported(mut stances: Vec<Stance>, host_id: u64) -> Vec<Stance> {
     stances.sort_by(|a, b| a.foot_m().z.total_cmp(&b.foot_m().z));
@@ -160,7 +163,7 @@ fn supported(mut stances: Vec<Stance>, host_id: u64) -> Vec<Stance> {
     kept
 }
 
-/// The open terrain of `region` anew, through the undersides of `stances`. Halfway to the road it follows `apron`.
+/// The open terrain of `region` anew, through the undersides of `stances`. Near the host it follows `apron`.
 fn bent_terrain(road: &Road, stances: &[Stance], apron: Option<Pose>, region: &Bounds, reach_m: f64) -> Chunks {
     /// Guessed points this close to a vehicle are dropped, so that the ground comes to it gently.
     const RUN_UP_M: f64 = 20.0;
@@ -171,15 +174,20 @@ fn bent_terrain(road: &Road, stances: &[Stance], apron: Option<Pose>, region: &B
     stances.iter().for_each(|stance| _ = net.add_line(&stance.outline_m()));
 
     let is_clear = |point: Vec3| stances.iter().all(|stance| distance_m(stance.foot_m(), point) > RUN_UP_M);
+    let ring = |plane: &Pose, half_m: f64, net: &mut Net| {
+        let step = |at: i32| Vec3::new(f64::from(at / 3 - 1), f64::from(at % 3 - 1), 0.0) * half_m;
+        for point in (0..9).map(|at| plane.translation.vector + step(at)).filter(|&point| is_clear(point)) {
+            net.add_point(point.xy().push(height_on(plane, point)));
+        }
+    };
     let mut taken = (Vec3::zeros(), 0.0);
     if let Some(plane) = apron {
-        let centre = plane.translation.vector;
-        let widest_m = reach_m + RUN_UP_M;
+        let (centre, widest_m) = (plane.translation.vector, reach_m + 2.0 * RUN_UP_M);
         let half_m = road.rim.nearest_to(centre).map_or(widest_m, |rim| widest_m.min(distance_m(rim, centre) / 3.0));
         taken = (centre, 1.5 * half_m);
-        let around = (0..9).map(|at| centre + Vec3::new(f64::from(at / 3 - 1), f64::from(at % 3 - 1), 0.0) * half_m);
-        for point in around.filter(|&point| is_clear(point)) {
-            net.add_point(point.xy().push(height_on(&plane, point)));
+        ring(&plane, half_m, &mut net);
+        if !has_terrain(road, region) {
+            ring(&plane, widest_m, &mut net);
         }
     }
     // The points beyond the region stay, since they carry the terrain to its edge.

@@ -8,7 +8,7 @@ pub use overlap::{Overlap, overlap};
 
 use super::chunks::Chunks;
 use super::polyline::{densified, length_m};
-use super::road::Surface;
+use super::road::{Cover, Surface};
 use super::{Body, Class, Material, Object, Part, Shapes, Sides, Vec3, placed};
 use crate::notes::Notes;
 
@@ -71,7 +71,7 @@ pub fn bodies(
 ) -> Vec<Body> {
     let id = object.id;
     let mut note =
-        |kind: &str, what: &str| notes.once(kind, || format!("object {id}, like any other of its kind, {what}"));
+        |kind: &str, what: &str| notes.once(kind, || format!("object {id} {what}; the same goes for others like it"));
     if object.is_parking_space {
         note("parking space", "is a parking space, so it is left out whatever its height");
         return Vec::new();
@@ -86,7 +86,7 @@ pub fn bodies(
         return Vec::new();
     }
     if leaves_its_box(object) {
-        note("outline leaves box", "has a base polygon that leaves its box; the polygon is used");
+        note("outline leaves box", "has a base polygon that leaves its box, and the polygon is used");
     }
 
     let mut mended = object.clone();
@@ -133,8 +133,11 @@ pub fn bodies(
             return draped(&mended, &parts, ground);
         }
     }
-    if object.outline_m.is_empty() && ground.level_at(object.foot_m()).is_some_and(|(_, cover)| cover.is_lane()) {
-        note_if_half_buried(id, ground.settled(object.foot_m()).z - object.foot_m().z, object.size_m.z, notes);
+    if object.outline_m.is_empty()
+        && let Some((height_m, cover)) = ground.level_at(object.foot_m())
+        && cover != Cover::Open
+    {
+        note_if_half_buried(id, height_m - object.foot_m().z, object.size_m.z, notes);
     }
     shapes.of_object(&mended, &mut parts);
     let body = |part: Part| Body { object_id: id, part: Part { pose: mended.pose * part.pose, ..part }, track: None };

@@ -22,13 +22,15 @@ const MAX_BOUNDARIES_OF_A_SIDE: usize = 256;
 /// Where lines cross, the earlier role prevails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
-    /// The edge or the middle of a paved lane.
+    /// The edge of a paved lane, or its centre line if it has no edges.
     Paved,
     Sidewalk,
     /// A boundary that is the side of no lane.
     Loose,
     /// The edge of a verge, or a guessed edge. It gives way to paved lanes.
     Yielding,
+    /// The centre line of a lane with two sides. It counts only where it adds to them.
+    Middle,
     Unused,
 }
 
@@ -73,7 +75,15 @@ impl Layout {
             let pieces = |lines: &[usize]| lines.iter().map(|&line| &layout.lines[line].points[..]).collect();
             let centre = tidied(&lane.centre_line_m);
             match sides.each_ref().map(|lines| joined(pieces(lines))) {
-                [Some(left), Some(right)] => layout.add_lane(lane.kind, [left, right], sides.concat()),
+                [Some(left), Some(right)] => {
+                    // Not every producer says which lanes are sidewalks.
+                    let has_kerb = sides.iter().flatten().any(|&line| boundaries[line].kind == BoundaryKind::Kerb);
+                    let is_raised = || KERB_HEIGHTS_M.contains(&rise_m([&left, &right]).abs());
+                    let is_sidewalk = lane.kind == LaneKind::Margin && has_kerb && is_raised();
+                    let kind = if is_sidewalk { LaneKind::Sidewalk } else { lane.kind };
+                    let middle = (kind == LaneKind::Paved).then(|| layout.add_line(centre, Role::Middle, 0.0));
+                    layout.add_lane(kind, [left, right], sides.concat(), middle);
+                }
                 _ if centre.len() > 1 && free.len() < 2 => layout.add_centre_line(centre, sides.concat()),
                 _ => {
                     let around = [free, sides.concat()].concat();
@@ -109,7 +119,7 @@ impl Layout {
         lines.iter().for_each(|&line| self.lines[line].role = self.lines[line].role.min(role));
     }
 
-    fn add_lane(&mut self, kind: LaneKind, mut sides: [Vec<Vec3>; 2], lines: Vec<usize>) {
+    fn add_lane(&mut self, kind: LaneKind, mut sides: [Vec<Vec3>; 2], mut lines: Vec<usize>, middle: Option<usize>) {
         align(&mut sides);
         let triangles = strip(&sides);
         let area_m2: f64 = triangles.iter().map(|[a, b, c]| (b - a).xy().perp(&(c - a).xy()) / 2.0).sum();
@@ -121,6 +131,7 @@ impl Layout {
             _ => (Cover::Asphalt, Role::Paved),
         };
         self.promote(&lines, role);
+        lines.extend(middle);
         self.add_patch(triangles, cover, lines);
     }
 
@@ -129,7 +140,7 @@ impl Layout {
     fn add_sidewalk(&mut self, sides: [Vec<Vec3>; 2], handedness: f64, mut lines: Vec<usize>) {
         let [[a, b], [c, d]] = sides.each_ref().map(|side| ends(side));
         self.sidewalk_ends.extend([[a, c], [b, d]]);
-        let rise_m = (c.z - a.z + d.z - b.z) / 2.0;
+        let rise_m = rise_m([&sides[0], &sides[1]]);
         let kerb_m = |rise_m: f64| if KERB_HEIGHTS_M.contains(&rise_m) { rise_m } else { 0.0 };
         let tops = [
             shifted(&sides[0], -handedness * KERB_LEAN_M, kerb_m(rise_m)),
@@ -168,9 +179,15 @@ impl Layout {
             (width_m < 2.0 * distance_m(corners[0], corners[1])).then_some(pair)
         };
         for pair in self.sidewalk_ends.iter().filter_map(onward).collect::<BTreeSet<_>>() {
-            self.add_lane(LaneKind::Sidewalk, pair.map(|line| self.lines[line].points.clone()), pair.to_vec());
+            self.add_lane(LaneKind::Sidewalk, pair.map(|line| self.lines[line].points.clone()), pair.to_vec(), None);
         }
     }
+}
+
+/// How much higher the second side is than the first, at their ends.
+fn rise_m(sides: [&[Vec3]; 2]) -> f64 {
+    let [[a, b], [c, d]] = sides.map(ends);
+    (c.z + d.z - a.z - b.z) / 2.0
 }
 
 /// The boundary that a lane means by an id: of several, one that lies flat, and then the nearest.

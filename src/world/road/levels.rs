@@ -11,6 +11,8 @@ pub const CLEARANCE_M: f64 = 2.5;
 /// A bridge leaves the ground this far before the lane that it crosses.
 const ABUTMENT_M: f64 = 10.0;
 const DECK_THICKNESS_M: f64 = 0.4;
+/// A centre line that is nearer than this to the height between its sides adds nothing, and one that is farther is wrong.
+const CAMBER_M: std::ops::RangeInclusive<f64> = 0.004..=0.3;
 
 /// Whether any face of `lanes` that is near `bounds` and may be a level below passes `test`.
 fn any_below(lanes: &Surface, bounds: &Bounds, margin_m: f64, test: impl Fn(&Face) -> bool) -> bool {
@@ -54,7 +56,9 @@ pub fn separate(layout: &Layout, lanes: &Surface, step_m: f64) -> (Vec<(Role, Ve
             lanes.best_at(point, |height_m, cover| (cover < Cover::Verge && is_near(height_m)).then_some(())).is_some()
         };
         let kept = |(at, &point): (usize, &Vec3)| {
-            let is_dropped = flies[index] && is_aloft(lanes, point) || lookouts.get(at).is_some_and(is_paved);
+            let is_dropped = flies[index] && is_aloft(lanes, point)
+                || lookouts.get(at).is_some_and(is_paved)
+                || *role == Role::Middle && !CAMBER_M.contains(&(lanes.settled(point).z - point.z).abs());
             (!is_dropped && *role != Role::Unused).then_some(point)
         };
         let kept: Vec<Option<Vec3>> = points.iter().enumerate().map(kept).collect();

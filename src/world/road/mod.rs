@@ -56,9 +56,10 @@ impl Road {
             chunks.triangle(face.corners, face.cover.material());
         }
         let surface = Surface::new(faces);
+        let steps_m = [step_m, uprights::post_spacing_m(boundaries)];
         for boundary in boundaries.iter() {
             Painter { ground: &surface, chunks: &mut paved, step_m }.boundary(boundary);
-            uprights::add(boundary, step_m, if boundary.kind.is_upright() { &mut uprights } else { &mut paved });
+            uprights::add(boundary, steps_m, if boundary.kind.is_upright() { &mut uprights } else { &mut paved });
         }
         let [lanes, terrain, uprights] =
             [paved, terrain, uprights].map(|chunks| chunks.into_bodies(NO_OBJECT).collect());

@@ -34,7 +34,10 @@ pub fn faces(lines: &[(Role, Vec<Vec3>)], lanes: &Surface) -> Vec<Face> {
             origin.ends_lane |= *role == Role::Paved && (at == 0 || at == indices.len() - 1);
         }
     }
-    let segments = lines.iter().flat_map(|(_, line)| line.windows(2).map(|pair| [pair[0], pair[1]]));
+    let segments = lines.iter().flat_map(|(_, line)| {
+        // A line of one point counts as a segment too.
+        line.windows(2.min(line.len())).map(|pair| [pair[0], pair[pair.len() - 1]])
+    });
     add_terrain(segments.collect(), lanes, &mut net);
     origins.resize(net.points.len(), Origin::default());
 

@@ -16,10 +16,6 @@ pub enum Cover {
 }
 
 impl Cover {
-    pub fn is_lane(self) -> bool {
-        self != Self::Open
-    }
-
     pub fn material(self) -> &'static Material {
         match self {
             Self::Asphalt => &Material::Asphalt,

@@ -1,14 +1,20 @@
 //! Kerbs, guard rails and walls that stand on lane boundaries.
 
 use crate::world::chunks::Chunks;
-use crate::world::polyline::{densified, direction, shifted, simplified};
-use crate::world::{Boundary, BoundaryKind, Material, Vec3};
+use crate::world::polyline::{densified, direction, length_m, shifted, simplified};
+use crate::world::{Boundary, BoundaryKind, List, Material, Vec3};
 
 const POST_WIDTH_M: f64 = 0.08;
 /// How deep they reach, so that no gap opens where the ground is a little lower than their line.
 const FOOTING_M: f64 = 0.1;
 
-pub fn add(boundary: &Boundary, step_m: f64, chunks: &mut Chunks) {
+/// The distance between the posts of guard rails. It grows past 400 km of rail, to bound the memory.
+pub fn post_spacing_m(boundaries: &List<Boundary>) -> f64 {
+    let rails = boundaries.iter().filter(|boundary| boundary.kind == BoundaryKind::GuardRail);
+    f64::max(4.0, rails.map(|rail| length_m(&rail.line_m())).sum::<f64>() / 1e5)
+}
+
+pub fn add(boundary: &Boundary, [step_m, post_spacing_m]: [f64; 2], chunks: &mut Chunks) {
     // The width and height of one that states none. A structure's height cannot be guessed.
     let (usual_width_m, usual_height_m, material) = match boundary.kind {
         BoundaryKind::Kerb => (0.15, 0.12, Material::Concrete),
@@ -25,7 +31,7 @@ pub fn add(boundary: &Boundary, step_m: f64, chunks: &mut Chunks) {
         let line = densified(&simplified(&stroke.line_m), step_m);
         if boundary.kind == BoundaryKind::GuardRail {
             beam(&line, width_m, [0.45 * height_m, height_m], &material, chunks);
-            for pair in densified(&line, step_m / 16.0).windows(2) {
+            for pair in densified(&line, post_spacing_m).windows(2) {
                 let across = [pair[0], pair[0] + direction(pair[0], pair[1]).push(0.0) * POST_WIDTH_M];
                 beam(&across, POST_WIDTH_M, [-FOOTING_M, 0.5 * height_m], &material, chunks);
             }
