@@ -8,6 +8,9 @@
     <Unit name="deg">
       <BaseUnit rad="1" factor="0.017453292519943295"/>
     </Unit>
+    <Unit name="mm/h">
+      <BaseUnit m="1" s="-1" factor="2.7777777777777776e-7"/>
+    </Unit>
   </UnitDefinitions>
   <LogCategories>
     <Category name="logStatusWarning"/>
@@ -202,6 +205,15 @@
     </ScalarVariable>
     <ScalarVariable name="mounting.yaw_deg" valueReference="30" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
+    </ScalarVariable>
+    <ScalarVariable name="weather.override" valueReference="31" description="The two weather values replace all others" causality="input" variability="discrete">
+      <Boolean start="false"/>
+    </ScalarVariable>
+    <ScalarVariable name="weather.rain_mm_h" valueReference="32" description="Counts while weather.override is true" causality="input" variability="discrete">
+      <Real unit="mm/h" start="0"/>
+    </ScalarVariable>
+    <ScalarVariable name="weather.visibility_m" valueReference="33" description="0 for clear air; counts while weather.override is true" causality="input" variability="discrete">
+      <Real unit="m" start="0"/>
     </ScalarVariable>
   </ModelVariables>
   <ModelStructure>

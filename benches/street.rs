@@ -14,6 +14,14 @@ use osiray::{Sensor, SensorConfig, scenario::Street};
 const STEP_NS: i64 = 100_000_000;
 const BOXES: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}}"#;
 const SPINNING: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}, "scan": {"order": "columns"}}"#;
+const EVERY_EFFECT: &str = r#"{
+    "extends": "generic-64",
+    "scan": {"azimuth": {"count": 2048}, "elevation": {"fov_deg": 40, "center_deg": -5, "count": 128}},
+    "lidar": {"returns": "dual", "quantisation": {"azimuth_deg": 0.01, "intensity_percent": 1}},
+    "weather": {"rain_mm_h": 10, "visibility_m": 150},
+    "world": {"host_blocks": true},
+    "output": {"deskew": true}
+}"#;
 const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };
 
 /// An instance of the FMU and its inputs, which are encoded beforehand and played in a loop.
@@ -61,6 +69,7 @@ fn main() {
         soak(&fmu);
     }
     against_embree(&fmu);
+    with_every_effect(&fmu);
 }
 
 fn soak(fmu: &Fmu) {
@@ -100,4 +109,18 @@ fn against_embree(fmu: &Fmu) {
         driving_ms / standing_ms,
         driving.summary()
     );
+}
+
+fn with_every_effect(fmu: &Fmu) {
+    let furnished = Street { is_furnished: true, ..DRIVING };
+    for (name, sensor, street) in [
+        ("every effect", EVERY_EFFECT, DRIVING),
+        ("every effect, furnished", EVERY_EFFECT, furnished),
+        ("generic-64, furnished", "generic-64", furnished),
+    ] {
+        let mut drive = Drive::new(fmu, sensor, street);
+        let [step_ms] = race_ms([&mut || drive.step()]);
+        println!("{name:27} {step_ms:6.2} ms  {:.1} x real time  ({})", 100.0 / step_ms, drive.summary());
+    }
+    println!("peak memory of this whole run: {:.0} MB", memory_mb("VmHWM"));
 }

@@ -104,6 +104,29 @@ impl<S: Simd> Vectors<S> {
         self.dot(self).sqrt()
     }
 
+    #[inline(always)]
+    pub fn normalised(self) -> Self {
+        self * (f32x16::splat(self.x.simd, 1.0) / self.length())
+    }
+
+    /// For unit vectors: the unit vectors towards a greater azimuth and a greater elevation.
+    #[inline(always)]
+    pub fn across(self) -> [Self; 2] {
+        // The nudge gives a pole the azimuth 0.
+        let level = Self { x: self.x + 1e-12, y: self.y, z: f32x16::splat(self.x.simd, 0.0) }.normalised();
+        let left = Self { x: -level.y, y: level.x, z: level.z };
+        [left, self.cross(left)]
+    }
+
+    #[inline(always)]
+    pub fn select(lanes: mask32x16<S>, chosen: Self, other: Self) -> Self {
+        Self {
+            x: lanes.select(chosen.x, other.x),
+            y: lanes.select(chosen.y, other.y),
+            z: lanes.select(chosen.z, other.z),
+        }
+    }
+
     /// An upper bound of the length that needs no square root.
     #[inline(always)]
     pub fn taxicab_length(self) -> f32x16<S> {

@@ -26,21 +26,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod air;
 pub mod config;
 #[cfg(feature = "cli")]
 pub mod files;
 pub mod fmu;
 mod lanes;
 pub mod lidar;
+mod maths;
 mod notes;
 pub mod osi;
 #[cfg(feature = "cli")]
 pub mod plot;
+mod random;
 pub mod scan;
 #[cfg(feature = "cli")]
 pub mod scenario;
 pub mod sensor;
 pub mod trace;
+#[cfg(feature = "cli")]
+pub mod validate;
 mod workers;
 pub mod world;
 

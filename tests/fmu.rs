@@ -208,6 +208,29 @@ fn mounting_scalars_count_only_with_their_override() {
 }
 
 #[test]
+fn weather_inputs_count_only_with_their_override() {
+    let fmu = packed();
+    let mut slave = fmu.instantiate().unwrap();
+    slave.set("sensor", text(r#"{"scan": {"azimuth": {"count": 200}}, "weather": {"visibility_m": 80}}"#));
+    slave.initialise();
+    let expected = |weather: &str, time_s: f64| {
+        let mut sensor = sensor("generic-64", &format!("scan.azimuth.count=200 {weather}"));
+        (0..(time_s * 10.0).round() as i32).for_each(|scan| drop(encoded(&mut sensor, &world(f64::from(scan) / 10.0))));
+        encoded(&mut sensor, &world(time_s))
+    };
+    slave.set("weather.rain_mm_h", Value::Real(50.0));
+    assert_eq!(step(&mut slave, 0.0), Status::Warning);
+    assert_logged(&slave, Status::Warning, "weather.override is false");
+    assert!(slave.output() == expected("weather.visibility_m=80", 0.0));
+    slave.set("weather.override", Value::Boolean(true));
+    step(&mut slave, 0.1);
+    assert!(slave.output() == expected("weather.rain_mm_h=50", 0.1) && slave.output() != expected("", 0.1));
+    slave.set("weather.rain_mm_h", Value::Real(-1.0));
+    assert_eq!(step(&mut slave, 0.2), Status::Error);
+    assert_logged(&slave, Status::Error, "weather.rain_mm_h: must be from 0");
+}
+
+#[test]
 fn calls_out_of_order_are_errors() {
     let fmu = packed();
     let mut slave = fmu.instantiate().unwrap();

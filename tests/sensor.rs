@@ -3,6 +3,7 @@
 mod common;
 
 use common::*;
+use osiray::lidar::PointKind;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
 use osiray::scenario::Street;
 use osiray::world::NO_OBJECT;
@@ -77,29 +78,41 @@ fn the_direct_writer_gives_the_bytes_of_prost() {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed, TestRunner};
     let ids = proptest::collection::vec((any::<u64>(), 0..64u32).prop_map(|(id, shift)| (id >> shift).max(2)), 12);
-    let config = Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(
-        &(ids, 1..700u32, 1..70u32, 1..4u32, any::<bool>()),
-        |(ids, columns, rows, threads, is_physical)| {
+        &(ids, 1..700u32, 1..70u32, 1..4u32, any::<[bool; 4]>()),
+        |(ids, columns, rows, threads, [is_physical, is_dual, is_organised, deskew])| {
             let around = |(&id, step): (&u64, i32)| {
                 block(id, [12.0 * f64::from(step).cos(), 12.0 * f64::from(step).sin(), 1.0], [3.0; 3])
             };
+            let returns = if is_dual { "dual" } else { "first" };
+            let effects = format!(
+                "lidar.returns={returns} output.organised={is_organised} output.deskew={deskew} weather.rain_mm_h=99"
+            );
             let preset = if is_physical { "generic-64" } else { "ideal" };
-            let mut sensor =
-                sensor(preset, &format!("scan.azimuth.count={columns} scan.elevation.count={rows} threads={threads}"));
+            let mut sensor = sensor(
+                preset,
+                &format!("scan.azimuth.count={columns} scan.elevation.count={rows} threads={threads} {effects}"),
+            );
             feed(&mut sensor, &truth(0.0, ids.iter().zip(0..).map(around).collect()));
             let (mut scan, mut buffer) = (sensor.next_scan().unwrap(), SensorDataBuffer::default());
             scan.encode(&mut buffer);
 
             let mut expected = osi3::SensorData::decode(buffer.bytes()).unwrap();
             let detection = |point: osiray::lidar::Point| osi3::LidarDetection {
-                existence_probability: Some(1.0),
+                existence_probability: Some(if point.kind == PointKind::Missing { 0.0 } else { 1.0 }),
                 object_id: Some(point.object_id.into()),
                 position: Some([point.range_m.into(), point.azimuth_rad, 0.0 - point.elevation_rad].into()),
                 intensity: Some(point.intensity_percent.into()),
+                classification: match point.kind {
+                    PointKind::Surface => None,
+                    PointKind::Clutter => Some(osi3::DetectionClassification::Clutter.into()),
+                    PointKind::Missing => Some(osi3::DetectionClassification::Invalid.into()),
+                },
+                reflectivity: is_physical.then_some(point.reflectivity_percent.into()),
+                echo_pulse_width: is_physical.then_some(point.pulse_width_m.into()),
                 radial_velocity: Some(point.radial_velocity_m_s.into()),
-                beam_id: Some(u64::from(point.beam_id).into()),
-                ..Default::default()
+                beam_id: Some(u64::from(point.beam_id + (point.echo << 24)).into()),
             };
             expected.feature_data.as_mut().unwrap().lidar_sensor[0].detection = scan.points().map(detection).collect();
             prop_assert!(expected.encode_to_vec() == buffer.bytes());

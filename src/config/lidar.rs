@@ -1,5 +1,7 @@
 //! The settings of the beam, the lidar's receiver and the weather.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::check::{Checked, require, within};
@@ -55,6 +57,9 @@ pub struct LidarConfig {
     pub echo_separation_m: f64,
     /// How many rays sample a wide beam.
     pub sub_rays: u32,
+    pub intensity: IntensityScale,
+    /// Replaces how these materials reflect.
+    pub materials: BTreeMap<MaterialName, Reflectance>,
 }
 
 impl Default for LidarConfig {
@@ -67,6 +72,8 @@ impl Default for LidarConfig {
             returns: Returns::Strongest,
             echo_separation_m: 1.0,
             sub_rays: 7,
+            intensity: IntensityScale::Reflectivity,
+            materials: BTreeMap::new(),
         }
     }
 }
@@ -86,6 +93,10 @@ pub struct Detection {
     /// The standard deviation of the signal against the threshold.
     #[serde(default = "Detection::usual_spread_db")]
     pub spread_db: f64,
+    /// Receivers damp what comes from very near. The fog's own echo must look this bright to be detected with
+    /// `probability`.
+    #[serde(default = "Detection::usual_haze_reflectivity")]
+    pub haze_reflectivity: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -108,6 +119,10 @@ impl Detection {
         1.8
     }
 
+    fn usual_haze_reflectivity() -> f64 {
+        0.01
+    }
+
     /// The power of the range that the signal falls with.
     pub fn range_exponent(&self) -> f64 {
         self.second.map_or(2.0, |second| {
@@ -120,6 +135,7 @@ impl Detection {
         within("lidar.detection.reflectivity", self.reflectivity, 0.001..=1.0)?;
         within("lidar.detection.probability", self.probability, 0.001..=0.999)?;
         within("lidar.detection.spread_db", self.spread_db, 0.0..=10.0)?;
+        within("lidar.detection.haze_reflectivity", self.haze_reflectivity, 1e-6..=1000.0)?;
         let exponent = self.range_exponent();
         let reason =
             format_args!("makes the signal fall with range to the power {exponent:.2}; that must be from 1 to 8");
@@ -144,7 +160,7 @@ pub struct LidarNoise {
 #[serde(deny_unknown_fields, default)]
 pub struct Quantisation {
     pub range_m: f64,
-    pub angle_deg: f64,
+    pub azimuth_deg: f64,
     pub intensity_percent: f64,
 }
 
@@ -156,7 +172,67 @@ pub enum Returns {
     Last,
     /// The last and the strongest of the others.
     Dual,
+    /// The nearest four.
     All,
+}
+
+impl Returns {
+    pub const MOST_ECHOES: usize = 4;
+
+    /// How many points one beam can give.
+    pub fn most_echoes(self) -> usize {
+        match self {
+            Self::First | Self::Strongest | Self::Last => 1,
+            Self::Dual => 2,
+            Self::All => Self::MOST_ECHOES,
+        }
+    }
+}
+
+/// What a point's intensity stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum IntensityScale {
+    /// Its reflectivity up to 100 %, whatever the range, as most automotive lidars report it.
+    Reflectivity,
+    /// The received power, from that of the data sheet's target to 60 dB above.
+    Power,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MaterialName {
+    Asphalt,
+    Terrain,
+    RoadPaint,
+    Concrete,
+    Metal,
+    Plastic,
+    Wood,
+    Foliage,
+    CarPaint,
+    Glass,
+    Rubber,
+    Cloth,
+    SignSheeting,
+    NumberPlate,
+    Lamp,
+}
+
+impl MaterialName {
+    pub const COUNT: usize = Self::Lamp as usize + 1;
+}
+
+/// The three parts of a reflectivity, where 1 is that of a white, diffuse target that faces the sensor.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Reflectance {
+    /// Falls with the cosine of the incidence.
+    pub diffuse: f64,
+    /// The same at every incidence.
+    pub rough: f64,
+    /// Cut off at grazing angles.
+    pub retro: f64,
 }
 
 impl LidarConfig {
@@ -170,9 +246,17 @@ impl LidarConfig {
         within("lidar.noise.azimuth_deg", self.noise.azimuth_deg, 0.0..=2.0)?;
         within("lidar.noise.elevation_deg", self.noise.elevation_deg, 0.0..=2.0)?;
         within("lidar.quantisation.range_m", self.quantisation.range_m, 0.0..=10.0)?;
-        within("lidar.quantisation.angle_deg", self.quantisation.angle_deg, 0.0..=10.0)?;
+        within("lidar.quantisation.azimuth_deg", self.quantisation.azimuth_deg, 0.0..=10.0)?;
         within("lidar.quantisation.intensity_percent", self.quantisation.intensity_percent, 0.0..=100.0)?;
         within("lidar.echo_separation_m", self.echo_separation_m, 0.01..=100.0)?;
+        for (name, reflectance) in &self.materials {
+            let key = |part| format!("lidar.materials.{}.{part}", serde_json::json!(name).as_str().unwrap_or_default());
+            within(&key("diffuse"), reflectance.diffuse, 0.0..=1.0)?;
+            within(&key("rough"), reflectance.rough, 0.0..=1.0)?;
+            within(&key("retro"), reflectance.retro, 0.0..=10_000.0)?;
+        }
+        let has_scale = self.intensity != IntensityScale::Power || self.detection.is_some();
+        require(has_scale, "lidar.intensity", "\"power\" needs lidar.detection, which sets its scale")?;
         let reason = format_args!("must be one of {:?}, not {}", Self::SUB_RAY_COUNTS, self.sub_rays);
         require(Self::SUB_RAY_COUNTS.contains(&self.sub_rays), "lidar.sub_rays", reason)
     }
@@ -188,8 +272,17 @@ pub struct Weather {
 }
 
 impl Weather {
+    /// At this visibility the air has no effect at all.
+    pub const CLEAR_VISIBILITY_M: f64 = 1e9;
+
+    /// Key by key: this weather's, else `other`'s.
+    pub fn or(self, other: Self) -> Self {
+        Self { rain_mm_h: self.rain_mm_h.or(other.rain_mm_h), visibility_m: self.visibility_m.or(other.visibility_m) }
+    }
+
     pub fn check(&self) -> Checked {
         self.rain_mm_h.map_or(Ok(()), |rain_mm_h| within("weather.rain_mm_h", rain_mm_h, 0.0..=1000.0))?;
-        self.visibility_m.map_or(Ok(()), |visibility_m| within("weather.visibility_m", visibility_m, 1.0..=1e9))
+        self.visibility_m
+            .map_or(Ok(()), |visibility_m| within("weather.visibility_m", visibility_m, 1.0..=Self::CLEAR_VISIBILITY_M))
     }
 }

@@ -85,6 +85,10 @@ pub struct RangeConfig {
 #[serde(deny_unknown_fields, default)]
 pub struct OutputConfig {
     pub elevation_positive: ElevationSign,
+    /// Keeps a slot for every beam and echo, also where nothing came back.
+    pub organised: bool,
+    /// Moves each point into the frame that the sensor has at the end of the scan.
+    pub deskew: bool,
 }
 
 /// Which way a positive elevation points in OSI output.

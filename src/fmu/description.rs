@@ -16,8 +16,11 @@ type Attributes<'a> = &'a [(&'a str, &'a str)];
 const OSMP_VERSION: &str = "1.6.0";
 
 /// Each unit in SI base units.
-const UNITS: [(&str, Attributes); 2] =
-    [("m", &[("m", "1")]), ("deg", &[("rad", "1"), ("factor", "0.017453292519943295")])];
+const UNITS: [(&str, Attributes); 3] = [
+    ("m", &[("m", "1")]),
+    ("deg", &[("rad", "1"), ("factor", "0.017453292519943295")]),
+    ("mm/h", &[("m", "1"), ("s", "-1"), ("factor", "2.7777777777777776e-7")]),
+];
 
 fn empty(xml: &mut Writer, name: &str, attributes: Attributes) -> io::Result<()> {
     xml.create_element(name).with_attributes(attributes.iter().copied()).write_empty().map(drop)

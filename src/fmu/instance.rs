@@ -6,9 +6,10 @@ use super::logger::Logger;
 use super::values::Values;
 use super::variables::{Key, Port, Use, Value};
 use super::{PACKED_SENSOR, Status};
-use crate::config::{DEFAULT_PRESET, Mounting, SensorConfig};
+use crate::config::{DEFAULT_PRESET, Mounting, SensorConfig, Weather};
 use crate::notes::Notes;
 use crate::osi::{InputKind, Message, SensorDataBuffer, view_config_request};
+use crate::scan::Pattern;
 use crate::sensor::Sensor;
 
 /// The error is a message for the log.
@@ -26,8 +27,8 @@ enum Phase {
 /// What exists from the end of initialisation.
 struct Running {
     sensor: Sensor,
-    /// The sensor file's, for when the override is switched off.
-    mounting: Mounting,
+    /// For when an override is switched off.
+    from_file: (Mounting, Weather),
     /// The published scan, and the one before it, which OSMP lets the master read for one more step.
     buffers: [SensorDataBuffer; 2],
 }
@@ -40,6 +41,8 @@ pub struct Instance {
     notes: Notes,
     /// Every request that the master has been shown, the current one last; it may still hold their addresses.
     requests: Vec<Vec<u8>>,
+    /// A parameter has changed since the request was worked out.
+    request_is_stale: bool,
     running: Option<Running>,
     pub time_s: f64,
 }
@@ -54,6 +57,7 @@ impl Instance {
             values,
             notes,
             requests: Vec::new(),
+            request_is_stale: true,
             running: None,
             time_s: 0.0,
         }
@@ -99,8 +103,7 @@ impl Instance {
     pub fn exit_initialisation(&mut self) -> Outcome {
         self.enter(Phase::Failed, &[Phase::Initialising])?;
         let config = self.config()?;
-        self.update_request()?;
-        let mounting = config.mounting;
+        let from_file = (config.mounting, config.weather);
         let mut sensor = Sensor::new(config).map_err(|error| error.to_string())?;
         for port in [Port::ViewConfig, Port::GroundTruthInit] {
             let fed = match self.values.received(port)? {
@@ -110,8 +113,9 @@ impl Instance {
             };
             fed.map_err(|error| format!("{}: {error}", port.name()))?;
         }
-        self.running = Some(Running { sensor, mounting, buffers: Default::default() });
+        self.running = Some(Running { sensor, from_file, buffers: Default::default() });
         self.apply_overrides()?;
+        self.update_request()?;
         self.phase = Phase::Stepping;
         Ok(self.pass_on_warnings())
     }
@@ -139,26 +143,46 @@ impl Instance {
         self.values.is_true(Key::MountingOverride).then(|| values.into())
     }
 
+    fn weather_override(&self) -> Option<Weather> {
+        // An input that is not connected is 0, which as a visibility must not blind the sensor.
+        let visibility_m = Some(self.values.number(Key::Visibility)).filter(|&visibility_m| visibility_m != 0.0);
+        self.values.is_true(Key::WeatherOverride).then(|| Weather {
+            rain_mm_h: Some(self.values.number(Key::Rain)),
+            visibility_m: visibility_m.or(Some(Weather::CLEAR_VISIBILITY_M)),
+        })
+    }
+
     fn apply_overrides(&mut self) -> Result<(), String> {
-        let mounting = self.mounting_override();
-        if mounting.is_none() && !(0..Mounting::KEYS.len()).all(|index| self.values.is_at_start(Key::Mounting(index))) {
-            self.notes
-                .once("mounting", || "a mounting value is set but has no effect: mounting.override is false".into());
+        let (mounting, weather) = (self.mounting_override(), self.weather_override());
+        let mounting_keys: [Key; 6] = std::array::from_fn(Key::Mounting);
+        for (name, is_on, keys) in [
+            ("mounting", mounting.is_some(), &mounting_keys[..]),
+            ("weather", weather.is_some(), &[Key::Rain, Key::Visibility]),
+        ] {
+            if !is_on && !keys.iter().all(|&key| self.values.is_at_start(key)) {
+                self.notes.once(name, || format!("a {name} value is set but has no effect: {name}.override is false"));
+            }
         }
-        let running = self.running.as_mut().expect("initialised");
-        running.sensor.set_mounting(mounting.unwrap_or(running.mounting)).map_err(|error| error.to_string())
+        let Running { sensor, from_file, .. } = self.running.as_mut().expect("initialised");
+        let mounted = sensor.set_mounting(mounting.unwrap_or(from_file.0));
+        mounted.and(sensor.set_weather(weather.unwrap_or(from_file.1))).map_err(|error| error.to_string())
     }
 
     /// OSMP wants the sensor's wishes until the master has answered, and from then on an echo of the answer.
     fn update_request(&mut self) -> Result<(), String> {
-        let request = match self.values.received(Port::ViewConfig)? {
-            [] => {
-                let config = self.config()?;
-                let mounting = self.mounting_override().unwrap_or(config.mounting);
-                view_config_request(&SensorConfig { mounting, ..config }).encode_to_vec()
+        let request = match (self.values.received(Port::ViewConfig)?, &self.running) {
+            ([], Some(Running { sensor, .. })) => {
+                view_config_request(sensor.config(), sensor.pattern()).encode_to_vec()
             }
-            answer => answer.to_vec(),
+            ([], None) => {
+                let config = self.config()?;
+                let pattern = Pattern::new(&config.scan).map_err(|error| error.to_string())?;
+                let mounting = self.mounting_override().unwrap_or(config.mounting);
+                view_config_request(&SensorConfig { mounting, ..config }, &pattern).encode_to_vec()
+            }
+            (answer, _) => answer.to_vec(),
         };
+        self.request_is_stale = false;
         // An unchanged request keeps its address, so that its three integers can be read one at a time.
         if self.requests.last() != Some(&request) {
             self.values.publish(Port::ViewConfigRequest, &request);
@@ -170,7 +194,7 @@ impl Instance {
     /// The value of the variable with this reference and the type of `like`.
     pub fn get(&mut self, reference: u32, like: &Value) -> Result<&Value, String> {
         let is_request = self.values.find(reference, like)?.0.usage == Use::Calculated;
-        if is_request && matches!(self.phase, Phase::Instantiated | Phase::Initialising) {
+        if is_request && self.request_is_stale && matches!(self.phase, Phase::Instantiated | Phase::Initialising) {
             self.update_request()?;
         }
         Ok(self.values.find(reference, like)?.1)
@@ -185,7 +209,10 @@ impl Instance {
             _ if *current == value => {}
             Use::Output | Use::Calculated => return Err(format!("{} is read-only", variable.name)),
             Use::Fixed if is_stepping => return Err(format!("{} cannot change after initialisation", variable.name)),
-            _ => *current = value,
+            usage => {
+                *current = value;
+                self.request_is_stale |= usage != Use::Input;
+            }
         }
         Ok(())
     }

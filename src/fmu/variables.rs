@@ -123,6 +123,9 @@ pub enum Key {
     MountingOverride,
     /// With an index into [`Mounting::KEYS`].
     Mounting(usize),
+    WeatherOverride,
+    Rain,
+    Visibility,
 }
 
 #[derive(Debug, Clone)]
@@ -139,8 +142,10 @@ pub struct Variable {
 pub fn table() -> Vec<Variable> {
     let mut table = Vec::new();
     let mut add = |key, name: &str, usage, start, description| {
-        let unit =
-            [("_m", "m"), ("_deg", "deg")].into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, unit)| unit);
+        let unit = [("_m", "m"), ("_deg", "deg"), ("_mm_h", "mm/h")]
+            .into_iter()
+            .find(|(ending, _)| name.ends_with(ending))
+            .map(|(_, unit)| unit);
         table.push(Variable { key, name: name.into(), usage, start, unit, description });
     };
     for port in Port::ALL {
@@ -162,5 +167,10 @@ pub fn table() -> Vec<Variable> {
         let description = "From the middle of the rear axle; counts while mounting.override is true";
         add(Key::Mounting(index), &format!("mounting.{key}"), Use::Tunable, Value::Real(0.0), description);
     }
+    add(Key::WeatherOverride, "weather.override", Use::Input, no(), "The two weather values replace all others");
+    let description = "Counts while weather.override is true";
+    add(Key::Rain, "weather.rain_mm_h", Use::Input, Value::Real(0.0), description);
+    let description = "0 for clear air; counts while weather.override is true";
+    add(Key::Visibility, "weather.visibility_m", Use::Input, Value::Real(0.0), description);
     table
 }

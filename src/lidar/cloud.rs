@@ -1,14 +1,29 @@
 //! The measurements of one scan.
 
+use crate::config::SensorConfig;
 use crate::lanes::{LANES, Lanes};
-use crate::scan::Pattern;
+use crate::scan::{Pattern, direction};
+use crate::world::NO_OBJECT;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum PointKind {
+    #[default]
+    Surface,
+    /// Rain or fog.
+    Clutter,
+    /// An empty slot of an organised cloud. Its readings are 0 and its position is NaN.
+    Missing,
+}
 
 /// One return.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Point {
+    pub kind: PointKind,
     /// The beam's number in the [`Pattern`].
     pub beam_id: u32,
     pub ring: u32,
+    /// Counts the returns of one beam from 0, near to far.
+    pub echo: u32,
     /// When the beam fired, relative to the end of the scan.
     pub time_s: f64,
     /// In the sensor's frame.
@@ -19,54 +34,120 @@ pub struct Point {
     /// Positive up.
     pub elevation_rad: f64,
     pub intensity_percent: f32,
+    /// Above 100 for a retroreflector.
+    pub reflectivity_percent: f32,
+    /// 0 for a sensor with pencil beams and no threshold.
+    pub pulse_width_m: f32,
     /// Positive towards the sensor.
     pub radial_velocity_m_s: f32,
-    /// The ground truth's id, or [`crate::world::NO_OBJECT`].
+    /// The ground truth's id, or [`NO_OBJECT`].
     pub object_id: u64,
 }
 
-/// The returns of one tile of beams.
+impl Point {
+    /// In OSI's `beam_id`, the echo counts in this unit.
+    pub const ECHO_STEP: u32 = 1 << 24;
+}
+
+/// One return of each beam of a tile.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct PointTile {
+    /// An index into [`Cloud::sources`].
+    pub source: Lanes<u32>,
     pub range_m: Lanes,
     pub intensity_percent: Lanes,
     pub radial_velocity_m_s: Lanes,
-    /// An index into [`Cloud::object_ids`], or [`Cloud::NO_RETURN`].
-    pub body: Lanes<u32>,
+    pub reflectivity_percent: Lanes,
+    pub pulse_width_m: Lanes,
+    /// These two are only filled in where [`Layout::has_own_angles`].
+    pub azimuth_rad: Lanes,
+    pub elevation_rad: Lanes,
 }
 
-#[derive(Debug, Default)]
+/// What a sensor's clouds hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Layout {
+    /// The most returns of one beam.
+    pub echoes: usize,
+    /// A point may lie off its beam's nominal direction.
+    pub has_own_angles: bool,
+    /// Reflectivity and pulse width are worth publishing.
+    pub has_pulses: bool,
+    pub is_organised: bool,
+}
+
+impl Layout {
+    pub fn new(config: &SensorConfig, pattern: &Pattern) -> Self {
+        Self {
+            echoes: config.lidar.returns.most_echoes(),
+            has_own_angles: config.output.deskew
+                || config.lidar.quantisation.azimuth_deg > 0.0
+                || pattern.tiling.largest_origin_m > 0.0,
+            has_pulses: config.lidar.detection.is_some() || config.beam.widths_deg() != [0.0; 2],
+            is_organised: config.output.organised,
+        }
+    }
+}
+
+#[derive(Debug)]
 pub(crate) struct Cloud {
+    pub layout: Layout,
+    /// For each tile of beams, one for each echo.
     pub tiles: Vec<PointTile>,
-    pub object_ids: Vec<u64>,
+    /// [`Self::MISSING`], [`Self::CLUTTER`], and then each body of the scene.
+    pub sources: Vec<(PointKind, u64)>,
 }
 
 impl Cloud {
-    pub const NO_RETURN: u32 = u32::MAX;
+    pub const MISSING: u32 = 0;
+    pub const CLUTTER: u32 = 1;
+    pub const FIRST_BODY: u32 = 2;
 
-    /// The tile and lane that hold a slot of the tiling.
-    #[inline(always)]
-    pub fn at(&self, slot: u32) -> (&PointTile, usize) {
-        (&self.tiles[slot as usize / LANES], slot as usize % LANES)
+    pub fn set_sources(&mut self, object_ids: impl Iterator<Item = u64>) {
+        self.sources.clear();
+        self.sources.extend([(PointKind::Missing, NO_OBJECT), (PointKind::Clutter, NO_OBJECT)]);
+        self.sources.extend(object_ids.map(|id| (PointKind::Surface, id)));
     }
 
-    /// In order of beam id.
+    /// The tiles, one for each echo, and the lane that hold a slot of the tiling.
+    #[inline(always)]
+    pub fn at(&self, slot: u32, echoes: usize) -> (&[PointTile], usize) {
+        (&self.tiles[slot as usize / LANES * echoes..][..echoes], slot as usize % LANES)
+    }
+
+    /// In order of beam and echo.
     pub fn points<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = Point> + 'a {
-        pattern.beams().iter().zip(&pattern.tiling.slots).zip(0..).filter_map(|((beam, &slot), beam_id)| {
-            let (tile, lane) = self.at(slot);
+        let slots = (0..pattern.beams().len() as u32)
+            .flat_map(|beam_id| (0..self.layout.echoes as u32).map(move |echo| (beam_id, echo)));
+        slots.filter_map(|(beam_id, echo)| {
+            let (beam, slot) = (&pattern.beams()[beam_id as usize], pattern.tiling.slots[beam_id as usize]);
+            let (tiles, lane) = self.at(slot, self.layout.echoes);
+            let tile = &tiles[echo as usize];
+            let ((kind, object_id), range_m) = (self.sources[tile.source.0[lane] as usize], tile.range_m.0[lane]);
+            if kind == PointKind::Missing && !self.layout.is_organised {
+                return None;
+            }
+            let (mut angles_rad, mut unit) =
+                ([beam.azimuth_rad, beam.elevation_rad], pattern.tiling.directions[slot as usize / LANES].get(lane));
+            if self.layout.has_own_angles {
+                angles_rad = [tile.azimuth_rad.0[lane], tile.elevation_rad.0[lane]].map(f64::from);
+                unit = direction(angles_rad[0], angles_rad[1]).map(|axis| axis as f32);
+            }
             Some(Point {
-                object_id: *self.object_ids.get(tile.body.0[lane] as usize)?,
+                kind,
                 beam_id,
                 ring: beam.ring,
+                echo,
                 time_s: beam.time_s,
-                position_m: pattern.tiling.directions[slot as usize / LANES]
-                    .get(lane)
-                    .map(|axis| axis * tile.range_m.0[lane]),
-                range_m: tile.range_m.0[lane],
-                azimuth_rad: beam.azimuth_rad,
-                elevation_rad: beam.elevation_rad,
+                position_m: unit.map(|axis| if kind == PointKind::Missing { f32::NAN } else { axis * range_m }),
+                range_m,
+                azimuth_rad: angles_rad[0],
+                elevation_rad: angles_rad[1],
                 intensity_percent: tile.intensity_percent.0[lane],
+                reflectivity_percent: tile.reflectivity_percent.0[lane],
+                pulse_width_m: tile.pulse_width_m.0[lane],
                 radial_velocity_m_s: tile.radial_velocity_m_s.0[lane],
+                object_id,
             })
         })
     }

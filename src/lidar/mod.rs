@@ -1,96 +1,106 @@
-//! Hits in, measurements out.
+//! The lidar: hits in, measurements out.
 
+mod block;
 mod cloud;
+mod echo;
+mod footprint;
+mod receiver;
+mod surfaces;
+mod weather;
 
-use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u32x16};
-use fearless_simd_macros::simd;
+use fearless_simd::{Level, dispatch};
 
-pub use cloud::Point;
-pub(crate) use cloud::{Cloud, PointTile};
+pub(crate) use cloud::{Cloud, Layout, PointTile};
+pub use cloud::{Point, PointKind};
 
-use crate::config::RangeConfig;
-use crate::lanes::{LaneSet, Vectors};
-use crate::scan::{Block, Pattern};
-use crate::trace::{Surface, Tracer, View};
+use self::block::{Sweep, Worker};
+use self::{footprint::Footprint, receiver::Receiver, surfaces::Surfaces};
+use crate::config::{ConfigError, MAX_BEAMS, SensorConfig, Weather};
+use crate::lanes::{LANES, Lanes};
+use crate::random::Random;
+use crate::scan::Pattern;
+use crate::trace::View;
 use crate::workers::Workers;
-use crate::world::{Material, Scene};
+use crate::world::Scene;
 
 pub(crate) struct Lidar {
     pub pattern: Pattern,
     pub cloud: Cloud,
     pub level: Level,
-    range: RangeConfig,
+    /// For each tile.
+    beam_ids: Vec<Lanes<u32>>,
+    footprint: Footprint,
+    receiver: Receiver,
+    max_range_m: f64,
+    deskew: bool,
     view: View,
     /// One for each thread.
-    tracers: Vec<Tracer>,
+    workers: Vec<Worker>,
 }
 
 impl Lidar {
-    pub fn new(pattern: Pattern, range: RangeConfig) -> Self {
-        let cloud = Cloud { tiles: vec![PointTile::default(); pattern.tiling.directions.len()], ..Cloud::default() };
-        Self { pattern, cloud, level: Level::new(), range, view: View::default(), tracers: Vec::new() }
-    }
-
-    pub fn scan(&mut self, scene: &Scene, workers: &Workers) {
-        let Self { pattern, cloud, level, range, view, tracers } = self;
-        view.update(scene, pattern.duration_s(), range.max_m);
-        cloud.object_ids.clear();
-        cloud.object_ids.extend(scene.bodies.iter().map(|body| body.object_id));
-        let tiling = &pattern.tiling;
-        tracers.resize_with(workers.count().min(tiling.blocks.len()), Tracer::default);
-
-        let mut tiles = cloud.tiles.as_mut_slice();
-        let jobs = tiling.blocks.iter().map_while(|block| Some((block, tiles.split_off_mut(..block.tiles.len())?)));
-        workers.run(tracers, jobs, |tracer, (block, points)| {
-            dispatch!(*level, simd => {
-                tracer.enter(simd, scene, view, tiling, block, 0.0);
-                tracer.cast(simd, scene, tiling, block, &tiling.directions[block.tiles.clone()]);
-                measure(simd, scene, tracer, (pattern, block), range.min_m as f32, points);
-            });
-        });
-    }
-}
-
-fn reflectivity(material: &Material) -> f32 {
-    match material {
-        Material::Asphalt | Material::Glass | Material::Rubber => 0.1,
-        Material::SignSheeting | Material::NumberPlate => 1.0,
-        _ => 0.4,
-    }
-}
-
-#[simd]
-fn measure<S: Simd>(
-    simd: S,
-    scene: &Scene,
-    tracer: &Tracer,
-    (pattern, block): (&Pattern, &Block),
-    min_range_m: f32,
-    points: &mut [PointTile],
-) {
-    let delays_s = &pattern.tiling.delays_s[block.tiles.clone()];
-    for (((points, hits), rays), delay_s) in points.iter_mut().zip(&tracer.hits).zip(&tracer.rays).zip(delays_s) {
-        let (surfaces, direction) = (hits.surface.load(simd), rays.direction.load(simd));
-        let mut body = u32x16::splat(simd, Cloud::NO_RETURN);
-        let (mut albedo, mut radial_velocity_m_s) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
-        let mut pending = LaneSet::of(surfaces.simd_ne(Surface::NONE.0));
-        while let Some(lane) = pending.next() {
-            let surface = Surface(hits.surface.0[lane]);
-            let (same, placement) = (surfaces.simd_eq(surface.0), &tracer.placements[surface.placement()]);
-            pending = pending.without(LaneSet::of(same));
-            let material = &scene.bodies[placement.body].part.mesh.materials[surface.material()];
-            let closing = Vectors::splat(simd, placement.closing_m_s)
-                + Vectors::splat(simd, placement.closing_change_m_s2) * delay_s.load(simd);
-            body = same.select(u32x16::splat(simd, placement.body as u32), body);
-            albedo = same.select(f32x16::splat(simd, reflectivity(material)), albedo);
-            radial_velocity_m_s = same.select(closing.dot(direction), radial_velocity_m_s);
+    pub fn new(config: &SensorConfig, threads: usize) -> Result<Self, ConfigError> {
+        let pattern = Pattern::new(&config.scan)?;
+        let (layout, footprint) = (Layout::new(config, &pattern), Footprint::new(&config.beam, &config.lidar));
+        if pattern.beams().len() * layout.echoes > MAX_BEAMS {
+            let reason = format_args!(
+                "{} returns of {} beams are over the limit of {MAX_BEAMS} points",
+                layout.echoes,
+                pattern.beams().len()
+            );
+            return Err(ConfigError::setting("lidar.returns", reason));
         }
-        let too_near = hits.range_m.load(simd).simd_lt(min_range_m);
-        *points = PointTile {
-            range_m: hits.range_m,
-            intensity_percent: (albedo * hits.cos_incidence.load(simd) * 100.0).min(100.0).into(),
-            radial_velocity_m_s: radial_velocity_m_s.into(),
-            body: too_near.select(u32x16::splat(simd, Cloud::NO_RETURN), body).into(),
+        let worker = |_| Worker::new(Surfaces::new(&config.lidar), footprint.sub_rays.len());
+        let mut lidar = Self {
+            workers: (0..threads).map(worker).collect(),
+            pattern,
+            cloud: Cloud { layout, tiles: Vec::new(), sources: Vec::new() },
+            level: Level::new(),
+            beam_ids: Vec::new(),
+            footprint,
+            receiver: Receiver::new(&config.lidar, config.range),
+            max_range_m: config.range.max_m,
+            deskew: config.output.deskew,
+            view: View::default(),
         };
+        lidar.fit_to_pattern();
+        Ok(lidar)
+    }
+
+    /// Whether the beams of this scan differ from those of the last.
+    pub fn advance_to(&mut self, scan_number: i64) -> bool {
+        let has_changed = self.pattern.advance_to(scan_number);
+        if has_changed {
+            self.fit_to_pattern();
+        }
+        has_changed
+    }
+
+    fn fit_to_pattern(&mut self) {
+        let tiling = &self.pattern.tiling;
+        self.cloud.tiles.resize(tiling.directions.len() * self.cloud.layout.echoes, PointTile::default());
+        self.beam_ids.resize(tiling.directions.len(), Lanes::default());
+        for (&slot, beam_id) in tiling.slots.iter().zip(0..) {
+            self.beam_ids[slot as usize / LANES].0[slot as usize % LANES] = beam_id;
+        }
+    }
+
+    pub fn scan(&mut self, scene: &Scene, weather: Weather, random: Random, threads: &Workers) {
+        let Self { pattern, cloud, level, beam_ids, footprint, receiver, view, workers, .. } = self;
+        view.update(scene, pattern.duration_s(), self.max_range_m);
+        receiver.set_weather(weather);
+        cloud.set_sources(scene.bodies.iter().map(|body| body.object_id));
+
+        let (tiling, layout) = (&pattern.tiling, cloud.layout);
+        let sweep = Sweep { scene, view, tiling, beam_ids, footprint, receiver, layout, deskew: self.deskew, random };
+        let mut tiles = cloud.tiles.as_mut_slice();
+        let jobs = tiling
+            .blocks
+            .iter()
+            .map_while(|block| Some((block, tiles.split_off_mut(..block.tiles.len() * layout.echoes)?)));
+        let busy = tiling.blocks.len().clamp(1, workers.len());
+        threads.run(&mut workers[..busy], jobs, |worker, (block, points)| {
+            dispatch!(*level, simd => worker.scan(simd, &sweep, block, points));
+        });
     }
 }

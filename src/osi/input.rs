@@ -4,8 +4,10 @@ use prost::{DecodeError, Message};
 
 use super::statics::{Encoded, ListKind};
 use super::values::{is_within, vector};
+use super::weather::weather;
 use super::wire::for_each_field;
 use super::{FrameError, objects, osi3};
+use crate::config::Weather;
 use crate::notes::Notes;
 use crate::world::{Mover, NO_OBJECT, Vec3};
 
@@ -89,6 +91,7 @@ pub struct Input<'a> {
     /// The SensorView's, then the GroundTruth's.
     pub host_ids: [Option<u64>; 2],
     pub mountings: Mountings,
+    pub weather: Weather,
     pub movers: Vec<Mover>,
     pub statics: Encoded<'a>,
 }
@@ -132,6 +135,7 @@ impl<'a> Input<'a> {
                 .transpose()?,
             host_ids: [view.host_vehicle_id, truth.host_vehicle_id].map(valid_id),
             mountings: Mountings::new((view.sensor_id, view.mounting_position), lidars, own_id)?,
+            weather: truth.environmental_conditions.map(weather).unwrap_or_default(),
             movers: truth.moving_object.into_iter().filter_map(|message| objects::mover(message, notes)).collect(),
             statics,
         })

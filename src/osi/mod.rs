@@ -9,6 +9,7 @@ mod points;
 mod statics;
 mod values;
 mod view_config;
+mod weather;
 mod wire;
 
 pub use input::InputKind;

@@ -34,6 +34,7 @@ impl SensorDataBuffer {
         &self.memory[self.message.clone()]
     }
 
+    /// Not counting the empty slots of an organised cloud.
     pub fn detection_count(&self) -> usize {
         self.detections
     }
@@ -136,9 +137,9 @@ impl Encoder {
     fn write_detections(&mut self, cloud: &Cloud, workers: &Workers, buffer: &mut SensorDataBuffer) {
         self.writer.prepare(cloud);
         let writer = &self.writer;
-        if buffer.memory.len() < HEADROOM + writer.longest() {
+        if buffer.memory.len() < HEADROOM + writer.longest(cloud.layout) {
             // Zeroed memory takes no room until it is written.
-            buffer.memory = vec![0; HEADROOM + writer.longest()];
+            buffer.memory = vec![0; HEADROOM + writer.longest(cloud.layout)];
         }
 
         // Each share starts where the one before ends, so all but the last are measured first.

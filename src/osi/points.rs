@@ -1,8 +1,8 @@
 //! The points of a recorded SensorData.
 
-use super::osi3;
+use super::osi3::{self, DetectionClassification as Class};
 use crate::config::ElevationSign;
-use crate::lidar::Point;
+use crate::lidar::{Point, PointKind};
 use crate::scan::direction;
 use crate::world::NO_OBJECT;
 
@@ -11,11 +11,18 @@ pub fn points_of(data: &osi3::SensorData, elevation_positive: ElevationSign) -> 
     let detections =
         data.feature_data.iter().flat_map(|features| &features.lidar_sensor).flat_map(|lidar| &lidar.detection);
     detections.filter_map(move |detection| {
-        let position = detection.position.filter(|position| position.distance() > 0.0)?;
+        let position = detection
+            .position
+            .filter(|position| position.distance() > 0.0 && detection.classification() != Class::Invalid)?;
         let (azimuth_rad, elevation_rad) = (position.azimuth(), position.elevation() * elevation_positive.factor());
+        let beam_id = detection.beam_id.map_or(0, |id| id.value() as u32);
         let position_m = direction(azimuth_rad, elevation_rad).map(|axis| (axis * position.distance()) as f32);
         position_m.iter().all(|axis| axis.is_finite()).then(|| Point {
-            beam_id: detection.beam_id.map_or(0, |id| id.value() as u32),
+            kind: if detection.classification() == Class::Clutter { PointKind::Clutter } else { PointKind::Surface },
+            beam_id: beam_id % Point::ECHO_STEP,
+            echo: beam_id / Point::ECHO_STEP,
+            reflectivity_percent: detection.reflectivity() as f32,
+            pulse_width_m: detection.echo_pulse_width() as f32,
             position_m,
             range_m: position.distance() as f32,
             azimuth_rad,

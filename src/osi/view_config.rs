@@ -1,12 +1,12 @@
 //! What the sensor asks of the simulator in OSMP's configuration handshake.
 
 use super::osi3;
-use crate::config::{Axis, SensorConfig};
+use crate::config::SensorConfig;
+use crate::scan::Pattern;
 
-pub fn view_config_request(config: &SensorConfig) -> osi3::SensorViewConfiguration {
-    // OSI's fields of view are centred on the x axis, so an axis that looks to one side needs a wider one.
-    let covering_rad =
-        |axis: &Axis, most_deg: f64| (axis.fov_deg + 2.0 * axis.center_deg.abs()).min(most_deg).to_radians();
+pub fn view_config_request(config: &SensorConfig, pattern: &Pattern) -> osi3::SensorViewConfiguration {
+    // OSI's fields of view are centred on the x axis, so a sensor that looks to one side needs a wider one.
+    let [horizontal_rad, vertical_rad] = pattern.half_angles_rad().map(|half_rad| 2.0 * half_rad);
     let [x, y, z, angles @ ..] = config.mounting.values();
     // A part of a position cannot be asked for: the answer would fix the rest at zero.
     let position = x.zip(y).zip(z).map(|((x, y), z)| [x, y, z].into());
@@ -18,8 +18,8 @@ pub fn view_config_request(config: &SensorConfig) -> osi3::SensorViewConfigurati
         sensor_id: config.id.map(Into::into),
         mounting_position: (position.is_some() || orientation.is_some())
             .then_some(osi3::MountingPosition { position, orientation }),
-        field_of_view_horizontal: Some(covering_rad(&config.scan.azimuth, 360.0)),
-        field_of_view_vertical: Some(covering_rad(&config.scan.elevation, 180.0)),
+        field_of_view_horizontal: Some(horizontal_rad),
+        field_of_view_vertical: Some(vertical_rad),
         range: Some(config.range.max_m),
         update_cycle_time: Some(osi3::Timestamp::from_ns(period_ns)),
         update_cycle_offset: Some(osi3::Timestamp::from_ns(config.scan.offset_ns().rem_euclid(period_ns))),

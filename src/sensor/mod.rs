@@ -9,10 +9,11 @@ use std::sync::Arc;
 use clock::{Clock, Tick};
 use host::HostChoice;
 
-use crate::config::{ConfigError, Mounting, SensorConfig};
+use crate::config::{ConfigError, Mounting, SensorConfig, Weather};
 use crate::lidar::{Lidar, Point};
 use crate::notes::Notes;
 use crate::osi::{Encoder, FrameError, Header, Input, InputKind, Mountings, SensorDataBuffer, StaticMemory};
+use crate::random::Random;
 use crate::scan::Pattern;
 use crate::workers::Workers;
 use crate::world::{FixedWorld, History, Host, Moment, Scene, Shot, Stage, pose};
@@ -26,6 +27,8 @@ pub struct State {
     fixed: Arc<FixedWorld>,
     host: HostChoice,
     mountings: Mountings,
+    /// Of GroundTruthInit, and of the latest frame.
+    weather: [Weather; 2],
 }
 
 impl State {
@@ -50,7 +53,7 @@ impl Sensor {
     pub fn new(config: SensorConfig) -> Result<Self, ConfigError> {
         config.check()?;
         let workers = Workers::new(config.threads as usize).map_err(|error| ConfigError::setting("threads", error))?;
-        let pattern = Pattern::new(&config.scan)?;
+        let lidar = Lidar::new(&config, workers.count())?;
         Ok(Self {
             state: State {
                 clock: Clock::new(&config.scan),
@@ -59,11 +62,12 @@ impl Sensor {
                 fixed: Arc::default(),
                 host: HostChoice::default(),
                 mountings: Mountings::default(),
+                weather: Default::default(),
             },
             notes: Notes::default(),
             stage: Stage::new(config.world.clone())?,
-            encoder: Encoder::new(&pattern, config.output.elevation_positive.factor(), workers.count()),
-            lidar: Lidar::new(pattern, config.range),
+            encoder: encoder(&config, &lidar, &workers),
+            lidar,
             workers,
             config,
         })
@@ -94,6 +98,13 @@ impl Sensor {
         Ok(())
     }
 
+    /// Replaces the settings' weather, whose numbers win over the input's classes.
+    pub fn set_weather(&mut self, weather: Weather) -> Result<(), ConfigError> {
+        weather.check()?;
+        self.config.weather = weather;
+        Ok(())
+    }
+
     /// Uses one of [`crate::trace::simd_levels`] instead of the best. The output stays the same.
     pub fn set_simd_level(&mut self, level: fearless_simd::Level) {
         self.lidar.level = level;
@@ -109,6 +120,7 @@ impl Sensor {
         let input = Input::decode(InputKind::GroundTruth, ground_truth, self.config.id, &mut self.notes)?;
         let statics = self.state.statics.with_initial(&input.statics, &mut self.notes)?;
         self.remember(statics);
+        self.state.weather[0] = input.weather;
         self.state.host.update(self.config.host_id, input.host_ids, &[], &Default::default(), &mut self.notes);
         Ok(())
     }
@@ -141,6 +153,7 @@ impl Sensor {
             });
         }
         state.clock.advance(time_ns);
+        state.weather[1] = input.weather;
         state.mountings = input.mountings.or(state.mountings);
         state.host.update(self.config.host_id, input.host_ids, &input.movers, &state.fixed.content, &mut self.notes);
         state.history.push(time_ns, input.movers);
@@ -172,8 +185,13 @@ impl Sensor {
     /// The oldest scan that has ended and has not been taken.
     pub fn next_scan(&mut self) -> Option<Scan<'_>> {
         while let Some(tick) = self.state.clock.take() {
+            if self.lidar.advance_to(tick.number) {
+                self.encoder = encoder(&self.config, &self.lidar, &self.workers);
+            }
             if let Some(header) = self.set_scene(tick) {
-                self.lidar.scan(&self.stage.scene, &self.workers);
+                let (weather, random) =
+                    (self.weather(), Random::new(self.config.seed, header.physical_id, tick.number));
+                self.lidar.scan(&self.stage.scene, weather, random, &self.workers);
                 return Some(Scan { sensor: self, header });
             }
         }
@@ -191,6 +209,15 @@ impl Sensor {
             });
         }
         self.next_scan()
+    }
+
+    fn weather(&mut self) -> Weather {
+        let (set, [initial, latest]) = (self.config.weather, self.state.weather);
+        let is_foul = set.rain_mm_h > Some(0.0) || set.visibility_m.is_some_and(|visibility_m| visibility_m < 10_000.0);
+        if is_foul && self.config.lidar.detection.is_none() {
+            self.notes.once("ideal weather", || "the weather has no effect: this sensor has no lidar.detection".into());
+        }
+        set.or(latest).or(initial)
     }
 
     fn set_scene(&mut self, tick: Tick) -> Option<Header> {
@@ -226,6 +253,18 @@ impl Sensor {
     }
 }
 
+fn encoder(config: &SensorConfig, lidar: &Lidar, workers: &Workers) -> Encoder {
+    Encoder::new(&lidar.pattern, config.output.elevation_positive.factor(), workers.count())
+}
+
+/// The shape of an organised cloud.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+    pub echoes: usize,
+}
+
 /// One finished scan.
 pub struct Scan<'a> {
     sensor: &'a mut Sensor,
@@ -242,7 +281,14 @@ impl Scan<'_> {
         self.header.cycle
     }
 
-    /// In order of beam id.
+    /// Only for an organised cloud.
+    pub fn grid(&self) -> Option<Grid> {
+        let Lidar { pattern, cloud, .. } = &self.sensor.lidar;
+        let (rows, echoes) = (pattern.rows() as usize, cloud.layout.echoes);
+        cloud.layout.is_organised.then(|| Grid { columns: pattern.beams().len() / rows, rows, echoes })
+    }
+
+    /// In order of beam and echo.
     pub fn points(&self) -> impl Iterator<Item = Point> {
         self.sensor.lidar.cloud.points(&self.sensor.lidar.pattern)
     }

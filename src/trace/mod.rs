@@ -13,8 +13,8 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 pub(crate) use cull::View;
-pub(crate) use placement::Placement;
 use placement::Viewpoint;
+pub(crate) use placement::{Closing, Placement};
 
 use crate::lanes::{LANES, Lanes, Lanes3, Vectors};
 use crate::scan::{Block, Pattern, Tiling};
@@ -52,7 +52,7 @@ pub(crate) struct HitTile {
 
 /// The rays of one tile, in the frame that the sensor has in the middle of the block.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct RayTile {
+struct RayTile {
     pub direction: Lanes3,
     /// Not filled in when all rays of the block start at the frame's origin.
     pub origin_m: Lanes3,
@@ -63,7 +63,7 @@ pub(crate) struct RayTile {
 pub(crate) struct Tracer {
     viewpoint: Viewpoint,
     pub placements: Vec<Placement>,
-    pub rays: Vec<RayTile>,
+    rays: Vec<RayTile>,
     pub hits: Vec<HitTile>,
     /// For each group: the farthest hit of each of its tiles.
     farthest_m: [Lanes; LANES],
@@ -99,13 +99,40 @@ impl Tracer {
             self.walker.draw(simd, &target, &self.rays, &mut self.hits, &mut self.farthest_m);
         }
     }
+
+    /// The origins and directions, in the block's frame, of the rays that a tile fires along `direction`.
+    #[inline(always)]
+    pub fn ray<S: Simd>(&self, simd: S, tiling: &Tiling, tile: usize, direction: &Lanes3) -> [Vectors<S>; 2] {
+        let (drift, delay_s) = (&self.viewpoint.drift, tiling.delays_s[tile].load(simd));
+        let mut direction = direction.load(simd);
+        let mut origin_m = Vectors::splat(simd, drift.velocity_m_s) * delay_s;
+        if drift.turn_rad > 0.0 {
+            direction = direction + direction.turn(drift.turn_rate_rad_s, delay_s);
+        }
+        if let Some(offset_m) = tiling.origins_m.get(tile) {
+            let offset_m = offset_m.load(simd);
+            origin_m = origin_m + offset_m + offset_m.turn(drift.turn_rate_rad_s, delay_s);
+        }
+        [origin_m, direction]
+    }
+
+    /// The rotation and then the shift from the block's frame to the sensor's at `time_s`.
+    pub fn to_sensor_at(&self, scene: &Scene, time_s: f64) -> ([[f32; 3]; 3], [f32; 3]) {
+        let sensor = scene.sensor_at(time_s);
+        let from_world = sensor.pose.rotation.to_rotation_matrix().into_inner().transpose();
+        let shift_m = from_world * (self.viewpoint.position_m - sensor.position_m());
+        (placement::rows(&(from_world * self.viewpoint.to_world)), shift_m.cast().into())
+    }
+
+    pub fn closing_on_still_air(&self) -> &Closing {
+        &self.viewpoint.closing_on_still_air
+    }
 }
 
 /// Moves each ray to where the sensor is at its firing time, and clears the hits.
 #[simd]
 fn aim<S: Simd>(simd: S, tracer: &mut Tracer, tiling: &Tiling, block: &Block, directions: &[Lanes3]) {
-    let viewpoint = &tracer.viewpoint;
-    let max_range_m = Lanes::from(f32x16::splat(simd, viewpoint.max_range_m));
+    let max_range_m = Lanes::from(f32x16::splat(simd, tracer.viewpoint.max_range_m));
     let no_hits =
         HitTile { range_m: max_range_m, cos_incidence: Lanes::default(), surface: Lanes([Surface::NONE.0; LANES]) };
     tracer.farthest_m = [max_range_m; LANES];
@@ -113,23 +140,13 @@ fn aim<S: Simd>(simd: S, tracer: &mut Tracer, tiling: &Tiling, block: &Block, di
     tracer.hits.resize(directions.len(), no_hits);
     tracer.rays.resize_with(directions.len().max(tracer.rays.len()), RayTile::default);
 
-    for ((rays, direction), tile) in tracer.rays.iter_mut().zip(directions).zip(block.tiles.clone()) {
-        if viewpoint.is_one_point() {
-            rays.direction = *direction;
-            continue;
+    for (index, (direction, tile)) in directions.iter().zip(block.tiles.clone()).enumerate() {
+        if tracer.viewpoint.is_one_point() {
+            tracer.rays[index].direction = *direction;
+        } else {
+            let [origin_m, direction] = tracer.ray(simd, tiling, tile, direction);
+            tracer.rays[index] = RayTile { direction: direction.into(), origin_m: origin_m.into() };
         }
-        let delay_s = tiling.delays_s[tile].load(simd);
-        let mut direction = direction.load(simd);
-        let mut origin_m = Vectors::splat(simd, viewpoint.drift.velocity_m_s) * delay_s;
-        let turn_rate = viewpoint.drift.turn_rate_rad_s;
-        if turn_rate != [0.0; 3] {
-            direction = direction + direction.turn(turn_rate, delay_s);
-        }
-        if let Some(offset_m) = tiling.origins_m.get(tile) {
-            let offset_m = offset_m.load(simd);
-            origin_m = origin_m + offset_m + offset_m.turn(turn_rate, delay_s);
-        }
-        *rays = RayTile { direction: direction.into(), origin_m: origin_m.into() };
     }
 }
 

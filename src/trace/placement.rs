@@ -1,7 +1,9 @@
 //! The sensor and each body as one block sees them. Positions are subtracted in f64 here; all that follows is f32.
 
+use fearless_simd::{Simd, f32x16};
 use nalgebra::Matrix3;
 
+use crate::lanes::Vectors;
 use crate::scan::Block;
 use crate::world::{Body, Kinematics, Pose, Rotation, Scene, Vec3};
 
@@ -50,6 +52,30 @@ pub(super) fn rows(matrix: &Matrix3<f64>) -> [[f32; 3]; 3] {
     matrix.transpose().cast().into()
 }
 
+/// The velocity of the sensor against a body during one block, in the block's frame.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Closing {
+    velocity_m_s: [f32; 3],
+    change_m_s2: [f32; 3],
+}
+
+impl Closing {
+    /// All points of a rigid body that lie on one line have the same velocity along it, so no range is needed.
+    fn new(sensor: &[Kinematics; 2], body: &[Kinematics; 2], to_world: &Matrix3<f64>, duration_s: f64) -> Self {
+        let at = |end: usize| sensor[end].velocity_m_s - body[end].velocity_at(sensor[end].position_m());
+        let [first, last] = [0, 1].map(|end| to_world.tr_mul(&at(end)));
+        let change = if duration_s > 0.0 { (last - first) / duration_s } else { Vec3::zeros() };
+        Self { velocity_m_s: first.lerp(&last, 0.5).cast().into(), change_m_s2: change.cast().into() }
+    }
+
+    /// How fast the surface that each ray hits comes nearer.
+    #[inline(always)]
+    pub fn along<S: Simd>(&self, direction: Vectors<S>, delay_s: f32x16<S>) -> f32x16<S> {
+        let simd = delay_s.simd;
+        (Vectors::splat(simd, self.velocity_m_s) + Vectors::splat(simd, self.change_m_s2) * delay_s).dot(direction)
+    }
+}
+
 /// The sensor during one block. Its pose in the middle of the block is the block's frame.
 #[derive(Default)]
 pub(super) struct Viewpoint {
@@ -58,6 +84,7 @@ pub(super) struct Viewpoint {
     pub position_m: Vec3,
     pub to_world: Matrix3<f64>,
     pub drift: Drift,
+    pub closing_on_still_air: Closing,
     /// No ray starts farther than this from the frame's origin.
     pub spread_m: f32,
     /// No ray leaves its cone by more than this.
@@ -68,12 +95,15 @@ pub(super) struct Viewpoint {
 impl Viewpoint {
     pub fn new(scene: &Scene, block: &Block, largest_origin_m: f32, slack_rad: f32, max_range_m: f32) -> Self {
         let ends = at_both_ends(block.times_s, |time_s| scene.sensor_at(time_s));
-        let (pose, drift) = middle_and_drift(&ends, block.times_s[1] - block.times_s[0]);
+        let duration_s = block.times_s[1] - block.times_s[0];
+        let (pose, drift) = middle_and_drift(&ends, duration_s);
+        let to_world = pose.rotation.to_rotation_matrix().into_inner();
         Self {
             times_s: block.times_s,
             ends,
             position_m: pose.translation.vector,
-            to_world: pose.rotation.to_rotation_matrix().into_inner(),
+            to_world,
+            closing_on_still_air: Closing::new(&ends, &Default::default(), &to_world, duration_s),
             drift,
             spread_m: drift.reach_m + largest_origin_m,
             slack_rad: slack_rad + drift.turn_rad + ROUNDING_RAD,
@@ -91,9 +121,7 @@ impl Viewpoint {
 pub struct Placement {
     /// An index into the scene's bodies.
     pub body: usize,
-    /// The velocity of the sensor against the body, in the block's frame. Only its part along a beam is meaningful.
-    pub closing_m_s: [f32; 3],
-    pub closing_change_m_s2: [f32; 3],
+    pub closing: Closing,
     pub(super) nearest_m: f32,
     /// No hit on the body is farther than this.
     pub(super) farthest_m: f32,
@@ -120,16 +148,9 @@ impl Placement {
         let bounds = body.part.local_bounds();
         let spread_m = viewpoint.spread_m + drift.reach_m + drift.turn_rad * bounds.reach_from(Vec3::zeros()) as f32;
 
-        // All points of a rigid body that lie on one line have the same velocity along it, so no range is needed.
-        let [first, last] = [0, 1].map(|end| {
-            let sensor = &viewpoint.ends[end];
-            viewpoint.to_world.tr_mul(&(sensor.velocity_m_s - ends[end].velocity_at(sensor.position_m())))
-        });
-        let closing_change = if duration_s > 0.0 { (last - first) / duration_s } else { Vec3::zeros() };
         Self {
             body: index,
-            closing_m_s: first.lerp(&last, 0.5).cast().into(),
-            closing_change_m_s2: closing_change.cast().into(),
+            closing: Closing::new(&viewpoint.ends, &ends, &viewpoint.to_world, duration_s),
             nearest_m: bounds.distance_to(eye_m) as f32,
             farthest_m: (bounds.reach_from(eye_m) as f32 + spread_m).min(viewpoint.max_range_m),
             to_local: rows(&(world_to_local * viewpoint.to_world)),

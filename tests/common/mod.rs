@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses its own part")]
 
 pub mod program;
+pub mod target;
 
 use std::path::PathBuf;
 

@@ -2,56 +2,71 @@
 
 use std::{fs::File, io};
 
+use serde::Serialize;
+
 use super::Sink;
+use crate::lidar::PointKind;
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
 use crate::world::NO_OBJECT;
 
-const HEADER: [&str; 13] = [
-    "frame",
-    "time_s",
-    "x",
-    "y",
-    "z",
-    "intensity",
-    "range_m",
-    "azimuth_deg",
-    "elevation_deg",
-    "radial_velocity_m_s",
-    "ring",
-    "beam_id",
-    "object_id",
-];
-
-pub struct CsvSink {
-    out: csv::Writer<File>,
-    has_header: bool,
+#[derive(Serialize)]
+struct Row {
+    frame: u64,
+    time_s: f64,
+    x: f32,
+    y: f32,
+    z: f32,
+    intensity: f32,
+    reflectivity: f32,
+    range_m: f32,
+    azimuth_deg: f32,
+    elevation_deg: f32,
+    radial_velocity_m_s: f32,
+    pulse_width_m: f32,
+    ring: u32,
+    echo: u32,
+    beam_id: u32,
+    clutter: u8,
+    object_id: Option<u64>,
 }
+
+pub struct CsvSink(csv::Writer<File>);
 
 impl CsvSink {
     pub fn new(file: File) -> Self {
-        Self { out: csv::WriterBuilder::new().buffer_capacity(1 << 18).from_writer(file), has_header: false }
+        Self(csv::WriterBuilder::new().buffer_capacity(1 << 18).from_writer(file))
     }
 }
 
 impl Sink for CsvSink {
     fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
-        if !std::mem::replace(&mut self.has_header, true) {
-            self.out.write_record(HEADER)?;
-        }
         for point in scan.points() {
-            let time_s = (scan.end_ns() as f64 + (point.time_s * 1e9).round()) / 1e9;
-            let [azimuth_deg, elevation_deg] =
-                [point.azimuth_rad, point.elevation_rad].map(|angle| angle.to_degrees() as f32);
-            let measured =
-                [point.intensity_percent, point.range_m, azimuth_deg, elevation_deg, point.radial_velocity_m_s];
-            let object_id = (point.object_id != NO_OBJECT).then_some(point.object_id);
-            self.out.serialize((frame, time_s, point.position_m, measured, point.ring, point.beam_id, object_id))?;
+            let [x, y, z] = point.position_m;
+            self.0.serialize(Row {
+                frame,
+                time_s: (scan.end_ns() as f64 + (point.time_s * 1e9).round()) / 1e9,
+                x,
+                y,
+                z,
+                intensity: point.intensity_percent,
+                reflectivity: point.reflectivity_percent,
+                range_m: point.range_m,
+                azimuth_deg: point.azimuth_rad.to_degrees() as f32,
+                elevation_deg: point.elevation_rad.to_degrees() as f32,
+                radial_velocity_m_s: point.radial_velocity_m_s,
+                pulse_width_m: point.pulse_width_m,
+                ring: point.ring,
+                echo: point.echo,
+                beam_id: point.beam_id,
+                clutter: u8::from(point.kind == PointKind::Clutter),
+                object_id: (point.object_id != NO_OBJECT).then_some(point.object_id),
+            })?;
         }
         Ok(())
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        self.out.flush()
+        self.0.flush()
     }
 }

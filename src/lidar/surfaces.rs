@@ -1,0 +1,128 @@
+//! How much of a beam each material sends back.
+
+use std::sync::Arc;
+
+use fearless_simd::{Simd, f32x16, prelude::*};
+
+use crate::config::{LidarConfig, MaterialName, Reflectance};
+use crate::world::{Material, Measured};
+
+/// A retroreflector is at its full strength up to 45 degrees from its normal, and has none from 75.
+const RETRO_COSINES: [f32; 2] = [0.258_819, std::f32::consts::FRAC_1_SQRT_2];
+
+/// Steps of a measured material's table. They are even in the root of the cosine, so finest at grazing angles.
+const STEPS: usize = 256;
+
+/// The name of a material in the settings, and its diffuse, rough and retroreflective parts by default.
+fn usual(material: &Material) -> (MaterialName, [f64; 3]) {
+    use MaterialName as Name;
+    match material {
+        Material::Asphalt => (Name::Asphalt, [0.02, 0.055, 0.0]),
+        Material::Terrain => (Name::Terrain, [0.08, 0.12, 0.0]),
+        Material::RoadPaint => (Name::RoadPaint, [0.25, 0.25, 0.0]),
+        Material::Concrete => (Name::Concrete, [0.15, 0.08, 0.0]),
+        Material::Metal => (Name::Metal, [0.2, 0.02, 0.0]),
+        Material::Plastic => (Name::Plastic, [0.25, 0.02, 0.0]),
+        Material::Wood => (Name::Wood, [0.15, 0.1, 0.0]),
+        Material::Foliage => (Name::Foliage, [0.1, 0.12, 0.0]),
+        Material::CarPaint => (Name::CarPaint, [0.15, 0.0, 0.0]),
+        Material::Glass => (Name::Glass, [0.008, 0.0, 0.0]),
+        Material::Rubber => (Name::Rubber, [0.02, 0.01, 0.0]),
+        Material::Cloth => (Name::Cloth, [0.15, 0.08, 0.0]),
+        Material::SignSheeting => (Name::SignSheeting, [0.5, 0.0, 10.0]),
+        Material::NumberPlate => (Name::NumberPlate, [0.5, 0.0, 5.0]),
+        Material::Lamp => (Name::Lamp, [0.2, 0.0, 1.0]),
+        Material::Measured(measured) => usual(&measured.fallback),
+    }
+}
+
+/// Gives each surface's reflectivity: that of the white, diffuse target facing the sensor that would look as bright.
+#[derive(Clone)]
+pub struct Surfaces {
+    overrides: [Option<[f64; 3]>; MaterialName::COUNT],
+    wavelength_m: f64,
+    /// For the measured materials met so far; NaN where they say nothing.
+    tables: Vec<(Arc<Measured>, Vec<f32>)>,
+}
+
+impl Surfaces {
+    pub fn new(config: &LidarConfig) -> Self {
+        let mut overrides = [None; MaterialName::COUNT];
+        for (&name, &Reflectance { diffuse, rough, retro }) in &config.materials {
+            overrides[name as usize] = Some([diffuse, rough, retro]);
+        }
+        Self { overrides, wavelength_m: config.wavelength_nm * 1e-9, tables: Vec::new() }
+    }
+
+    /// The diffuse, rough and retroreflective parts. An override replaces all three.
+    #[inline(always)]
+    fn parts(&self, material: &Material) -> [f32; 3] {
+        let (name, usual) = usual(material);
+        self.overrides[name as usize].unwrap_or(usual).map(|part| part as f32)
+    }
+
+    #[inline(always)]
+    pub fn reflectivity<S: Simd>(&mut self, material: &Material, cos_incidence: f32x16<S>) -> f32x16<S> {
+        let [diffuse, rough, retro] = self.parts(material);
+        let mut modelled = cos_incidence * diffuse + rough;
+        if retro > 0.0 {
+            let [none, full] = RETRO_COSINES;
+            modelled += ((cos_incidence - none) * (1.0 / (full - none))).max(0.0).min(1.0) * retro;
+        }
+        let Material::Measured(measured) = material else { return modelled };
+        let (table, places) = (self.table(measured), cos_incidence.sqrt() * STEPS as f32 + 0.5);
+        let found = f32x16::from_fn(places.simd, |lane| table[(places[lane] as usize).min(STEPS)]);
+        found.is_nan().select(modelled, found)
+    }
+
+    fn table(&mut self, measured: &Arc<Measured>) -> &[f32] {
+        let index = self.tables.iter().position(|(known, _)| Arc::ptr_eq(known, measured)).unwrap_or_else(|| {
+            self.tables.push((measured.clone(), tabulate(measured, self.wavelength_m)));
+            self.tables.len() - 1
+        });
+        &self.tables[index].1
+    }
+}
+
+/// From the table of the nearest wavelength, if that is within a tenth of the sensor's.
+fn tabulate(measured: &Measured, wavelength_m: f64) -> Vec<f32> {
+    let distance_m = |table: &&crate::world::Backscatter| (table.wavelength_m - wavelength_m).abs();
+    let near = measured.tables.iter().filter(|table| distance_m(table) <= wavelength_m / 10.0);
+    let rows = near.min_by(|a, b| distance_m(a).total_cmp(&distance_m(b))).map_or(&[][..], |table| &table.by_incidence);
+    let at = |step: usize| {
+        let cos_incidence = (step as f64 / STEPS as f64).powi(2);
+        let incidence_rad = libm::acos(cos_incidence);
+        let &[[from_rad, from], [to_rad, to]] =
+            rows.windows(2).find(|pair| (pair[0][0]..=pair[1][0]).contains(&incidence_rad))?
+        else {
+            return None;
+        };
+        Some(((from + (to - from) * (incidence_rad - from_rad) / (to_rad - from_rad)) * cos_incidence) as f32)
+    };
+    (0..=STEPS).map(|step| at(step).unwrap_or(f32::NAN)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+    use crate::world::Backscatter;
+
+    #[test]
+    fn a_measured_material_follows_the_table_of_its_wavelength_and_else_its_fallback() {
+        let table = |wavelength_m, scale: f64| Backscatter {
+            wavelength_m,
+            by_incidence: vec![[0.5, 0.2 * scale], [1.5, 0.6 * scale]],
+        };
+        let tables = vec![table(850e-9, 9.0), table(905e-9, 1.0)];
+        let material = Material::Measured(Arc::new(Measured { fallback: Material::CarPaint, tables }));
+        for (wavelength_nm, incidence_rad, expected) in
+            [(905.0, 1.0_f32, 0.4), (905.0, 1.45, 0.58), (905.0, 0.2, 0.15), (1550.0, 1.0, 0.15)]
+        {
+            let mut surfaces = Surfaces::new(&LidarConfig { wavelength_nm, ..LidarConfig::default() });
+            let found = dispatch!(Level::new(), simd => surfaces.reflectivity(&material, f32x16::splat(simd, incidence_rad.cos()))[0]);
+            assert!((found / (expected * incidence_rad.cos()) - 1.0).abs() < 0.015, "{found} at {incidence_rad}");
+        }
+    }
+}

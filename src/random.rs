@@ -1,0 +1,56 @@
+//! Random numbers that are a function of seed, sensor id, scan number and beam alone, so that no order of work shows.
+
+use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+
+use crate::maths::{ln, sin_cos};
+
+/// No value of [`Random::normals`] is larger, nor is the length of a pair.
+pub const MAX_DEVIATIONS: f32 = 5.8;
+
+/// One number for each beam.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Random(u64);
+
+impl Random {
+    pub fn new(seed: u64, sensor_id: u64, scan_number: i64) -> Self {
+        Self(0).branch(seed).branch(sensor_id).branch(scan_number as u64)
+    }
+
+    /// Other numbers, unrelated to these and to those of any other `label`. The mixing is SplitMix64's.
+    #[inline(always)]
+    pub fn branch(self, label: u64) -> Self {
+        let mut key = self.0.wrapping_add(label.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        key = (key ^ key >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        key = (key ^ key >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Self(key ^ key >> 31)
+    }
+
+    /// Evenly spread above 0 and up to 1. Two keyed rounds with the constants of MurmurHash3's finaliser.
+    #[inline(always)]
+    pub fn uniform<S: Simd>(self, beam_ids: u32x16<S>) -> f32x16<S> {
+        let mut bits = beam_ids;
+        for key in [self.0 as u32, (self.0 >> 32) as u32] {
+            bits += key;
+            bits = (bits ^ bits >> 16) * 0x85eb_ca6b_u32;
+            bits = (bits ^ bits >> 13) * 0xc2b2_ae35_u32;
+        }
+        ((bits >> 8).bitcast::<i32x16<S>>() + 1).to_float::<f32x16<S>>() * (1.0 / 16_777_216.0)
+    }
+
+    /// Two independent standard normal deviates, by Box and Muller's method.
+    #[inline(always)]
+    pub fn normals<S: Simd>(self, beam_ids: u32x16<S>) -> [f32x16<S>; 2] {
+        let length = (ln(self.branch(0).uniform(beam_ids)) * -2.0).max(0.0).sqrt();
+        let [sin, cos] = sin_cos((self.branch(1).uniform(beam_ids) - 0.5) * std::f32::consts::TAU);
+        [length * cos, length * sin]
+    }
+}
+
+/// The value that a standard normal deviate stays below with this probability.
+pub fn normal_quantile(probability: f64) -> f64 {
+    let halve = |[low, high]: [f64; 2], _| {
+        let middle = (low + high) / 2.0;
+        if libm::erfc(-middle / std::f64::consts::SQRT_2) / 2.0 < probability { [middle, high] } else { [low, middle] }
+    };
+    (0..50).fold([-8.0, 8.0], halve)[1]
+}

@@ -1,0 +1,1 @@
+//! Comparison of real and simulated scans.
