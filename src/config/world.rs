@@ -1,6 +1,12 @@
 //! The settings of the world.
 
-use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt};
+
+use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[cfg(feature = "cli")]
+pub(crate) use super::paths::visit_strings;
 
 /// How ground truth becomes geometry.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +16,7 @@ pub struct WorldConfig {
     pub ground: GroundMode,
     /// Lets the host's own body block beams.
     pub host_blocks: bool,
+    pub assets: AssetsConfig,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,4 +36,111 @@ pub enum ShapeMode {
     Class,
     /// Its box, or its extruded outline.
     Box,
+}
+
+/// How a `model_reference` finds its mesh.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct AssetsConfig {
+    /// Searched in order.
+    pub folders: Vec<String>,
+    /// By a reference, the end of its path, or its file name without the ending.
+    pub models: BTreeMap<String, ModelConfig>,
+    /// By the name that a material has in the assets.
+    pub materials: BTreeMap<String, MaterialName>,
+}
+
+/// One asset. A path alone stands for `{"file": PATH}`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields, default)]
+pub struct ModelConfig {
+    /// Without it, the reference is searched for.
+    pub file: Option<String>,
+    /// The file's axis that points up.
+    pub up: Option<ModelAxis>,
+    /// The file's axis that becomes x.
+    pub front: Option<ModelAxis>,
+    /// The length of the file's unit. Without it, 1 m.
+    pub unit_m: Option<f64>,
+    /// Where the origin of a world model lies in the world.
+    pub origin_m: [f64; 3],
+    pub sides: ModelSides,
+    /// These go before [`AssetsConfig::materials`].
+    pub materials: BTreeMap<String, MaterialName>,
+}
+
+impl Serialize for ModelConfig {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ModelConfig {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct PathOrSettings;
+        impl<'de> Visitor<'de> for PathOrSettings {
+            type Value = ModelConfig;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a path, or an object with a model's settings")
+            }
+
+            fn visit_str<E: de::Error>(self, path: &str) -> Result<ModelConfig, E> {
+                Ok(ModelConfig { file: Some(path.into()), ..ModelConfig::default() })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<ModelConfig, A::Error> {
+                ModelConfig::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(PathOrSettings)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ModelAxis {
+    #[serde(rename = "x", alias = "+x", alias = "X", alias = "+X")]
+    X,
+    #[serde(rename = "y", alias = "+y", alias = "Y", alias = "+Y")]
+    Y,
+    #[serde(rename = "z", alias = "+z", alias = "Z", alias = "+Z")]
+    Z,
+    #[serde(rename = "-x", alias = "-X")]
+    MinusX,
+    #[serde(rename = "-y", alias = "-Y")]
+    MinusY,
+    #[serde(rename = "-z", alias = "-Z")]
+    MinusZ,
+}
+
+/// Which sides of an asset's faces stop a beam.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModelSides {
+    /// As the file says, except that an object's closed solids are open from within.
+    #[default]
+    Auto,
+    Front,
+    Both,
+}
+
+/// The built-in materials.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MaterialName {
+    Asphalt,
+    Terrain,
+    RoadPaint,
+    Concrete,
+    Metal,
+    Plastic,
+    Wood,
+    Foliage,
+    CarPaint,
+    Glass,
+    Rubber,
+    Cloth,
+    SignSheeting,
+    NumberPlate,
+    Lamp,
 }

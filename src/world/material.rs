@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::config::MaterialName;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Material {
     Asphalt,
@@ -26,6 +28,28 @@ pub enum Material {
     Lamp,
     /// From an asset's own tables.
     Measured(Arc<Measured>),
+}
+
+impl From<MaterialName> for Material {
+    fn from(name: MaterialName) -> Self {
+        match name {
+            MaterialName::Asphalt => Self::Asphalt,
+            MaterialName::Terrain => Self::Terrain,
+            MaterialName::RoadPaint => Self::RoadPaint,
+            MaterialName::Concrete => Self::Concrete,
+            MaterialName::Metal => Self::Metal,
+            MaterialName::Plastic => Self::Plastic,
+            MaterialName::Wood => Self::Wood,
+            MaterialName::Foliage => Self::Foliage,
+            MaterialName::CarPaint => Self::CarPaint,
+            MaterialName::Glass => Self::Glass,
+            MaterialName::Rubber => Self::Rubber,
+            MaterialName::Cloth => Self::Cloth,
+            MaterialName::SignSheeting => Self::SignSheeting,
+            MaterialName::NumberPlate => Self::NumberPlate,
+            MaterialName::Lamp => Self::Lamp,
+        }
+    }
 }
 
 /// A material whose backscatter has been measured.

@@ -1,10 +1,14 @@
 //! The shape that each object is given.
 
+mod assets;
 mod axles;
 mod cache;
 mod likeness;
 mod prism;
 
+use assets::Assets;
+#[cfg(feature = "cli")]
+pub(crate) use assets::Bundle;
 use axles::Axles;
 use cache::MeshCache;
 use likeness::Likeness;
@@ -19,6 +23,7 @@ use crate::notes::Notes;
 pub struct Shapes {
     mode: ShapeMode,
     notes: Notes,
+    assets: Assets,
     likenesses: MeshCache,
     /// By the bits of the outline; a box has none.
     prisms: MeshCache,
@@ -26,7 +31,7 @@ pub struct Shapes {
 
 impl Shapes {
     pub fn new(config: &WorldConfig) -> Result<Self, ConfigError> {
-        Ok(Self { mode: config.shapes, ..Self::default() })
+        Ok(Self { mode: config.shapes, assets: Assets::new(&config.assets)?, ..Self::default() })
     }
 
     /// The warnings since the last call.
@@ -35,8 +40,8 @@ impl Shapes {
     }
 
     /// The parts, in global coordinates, of the model that a GroundTruth names as its world; none if it does not load.
-    pub fn of_world(&mut self, _model_reference: &str) -> Vec<Part> {
-        Vec::new()
+    pub fn of_world(&mut self, model_reference: &str) -> Vec<Part> {
+        self.assets.world(model_reference, &mut self.notes)
     }
 
     /// The parts of a stationary object, in the object's frame.
@@ -57,6 +62,9 @@ impl Shapes {
 
     fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
         let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
+        if let Some(asset) = self.assets.object(object, &material, &mut self.notes) {
+            return asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.notes);
+        }
         parts.push(
             match Likeness::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
                 Some(likeness) => self.likeness(likeness, object, mover, &material),

@@ -1,0 +1,156 @@
+//! An asset's triangles while it is being loaded, whatever its format.
+
+use std::collections::BTreeMap;
+
+use nalgebra::Matrix4;
+
+use super::Fault;
+use crate::world::{Bounds, Material, Mesh, MeshBuilder, Sides, Triangle, Vec3};
+
+/// Bounds the memory where a small file places one mesh very many times.
+const MAX_FACES: usize = 20_000_000;
+
+#[derive(Debug, Clone, Default)]
+pub struct Model {
+    pub faces: Vec<Face>,
+    pub surfaces: Vec<Surface>,
+    pub wheels: Vec<WheelNode>,
+    /// The named nodes, each with its transform to the model's frame.
+    pub nodes: Vec<(String, Matrix4<f64>)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Face {
+    pub corners: [Vec3; 3],
+    pub texture_at: [[f32; 2]; 3],
+    /// An index into the model's surfaces.
+    pub surface: usize,
+    pub sides: Sides,
+    pub mount: Option<Mount>,
+}
+
+/// A material of the file.
+#[derive(Debug, Clone, Default)]
+pub struct Surface {
+    pub name: String,
+    /// Where the asset says more than a name.
+    pub material: Option<Material>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct WheelNode {
+    pub axle: u32,
+    pub index: u32,
+    pub centre: Vec3,
+}
+
+/// How a face follows one of the model's wheels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mount {
+    pub wheel: usize,
+    pub freedom: Freedom,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freedom {
+    Shifts,
+    Steers,
+    Rolls,
+}
+
+pub fn transformed(transform: &Matrix4<f64>, point: Vec3) -> Vec3 {
+    (transform * point.push(1.0)).xyz()
+}
+
+impl Face {
+    pub fn transformed(mut self, transform: &Matrix4<f64>) -> Self {
+        self.corners = self.corners.map(|corner| transformed(transform, corner));
+        let [x, y, z] = [0, 1, 2].map(|axis| transform.column(axis).xyz());
+        // A mirror turns a face inside out.
+        if x.cross(&y).dot(&z) < 0.0 {
+            self.corners.reverse();
+            self.texture_at.reverse();
+        }
+        self
+    }
+}
+
+impl Model {
+    pub fn push(&mut self, face: Face) -> Result<(), Fault> {
+        if self.faces.len() >= MAX_FACES {
+            return Err("it has more than 20 million triangles".into());
+        }
+        self.faces.push(face);
+        Ok(())
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::of(self.faces.iter().flat_map(|face| face.corners))
+    }
+
+    pub fn transform(&mut self, transform: &Matrix4<f64>) {
+        self.faces.iter_mut().for_each(|face| *face = face.transformed(transform));
+        self.wheels.iter_mut().for_each(|wheel| wheel.centre = transformed(transform, wheel.centre));
+    }
+
+    /// Makes one-sided each connected piece that is closed and faces outwards. From outside nothing changes, and a
+    /// sensor inside it sees out.
+    pub fn open_solids_from_within(&mut self) {
+        let mut numbers = BTreeMap::new();
+        let mut number = |corner: Vec3| {
+            let next = numbers.len();
+            *numbers.entry(<[u64; 3]>::from(corner.map(|value| (value + 0.0).to_bits()))).or_insert(next)
+        };
+        let faces: Vec<[usize; 3]> = self.faces.iter().map(|face| face.corners.map(&mut number)).collect();
+        let mut parents: Vec<usize> = (0..numbers.len()).collect();
+        let mut edges = Vec::with_capacity(3 * faces.len());
+        for (from, to) in faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]) {
+            let [from_root, to_root] = [from, to].map(|corner| root(&mut parents, corner));
+            parents[from_root] = to_root;
+            edges.push(((from.min(to), from.max(to)), from.cmp(&to) as i32));
+        }
+        edges.sort_unstable();
+
+        // An open piece gets no volume.
+        let mut volumes = vec![0.0; parents.len()];
+        for (face, corners) in self.faces.iter().zip(&faces) {
+            volumes[root(&mut parents, corners[0])] += face.corners[0].cross(&face.corners[1]).dot(&face.corners[2]);
+        }
+        for uses in edges.chunk_by(|a, b| a.0 == b.0).filter(|uses| uses.iter().map(|edge| edge.1).sum::<i32>() != 0) {
+            volumes[root(&mut parents, uses[0].0.0)] = 0.0;
+        }
+        for (face, corners) in self.faces.iter_mut().zip(&faces) {
+            if volumes[root(&mut parents, corners[0])] > 0.0 {
+                face.sides = Sides::Front;
+            }
+        }
+    }
+
+    /// Meshes of some faces about `origin`: one of the one-sided and one of the two-sided, as far as there are any.
+    pub fn meshes(&self, faces: &[&Face], origin: Vec3) -> impl Iterator<Item = Mesh> {
+        let mesh = move |sides| {
+            let mut mesh = MeshBuilder::default();
+            // Measured materials are slow to compare, so each surface is looked up once.
+            let mut indices = BTreeMap::new();
+            for face in faces.iter().filter(|face| face.sides == sides) {
+                let corners = face.corners.map(|corner| corner - origin);
+                if let Some(&material) = indices.get(&face.surface) {
+                    mesh.triangles.push(Triangle { corners, material });
+                } else if let Some(material) = &self.surfaces[face.surface].material {
+                    mesh.triangle(corners, material);
+                    indices.insert(face.surface, mesh.triangles[mesh.triangles.len() - 1].material);
+                }
+            }
+            mesh.build(sides)
+        };
+        [Sides::Front, Sides::Both].into_iter().map(mesh).filter(|mesh| mesh.triangles().next().is_some())
+    }
+}
+
+fn root(parents: &mut [usize], mut item: usize) -> usize {
+    while parents[item] != item {
+        parents[item] = parents[parents[item]];
+        item = parents[item];
+    }
+    item
+}

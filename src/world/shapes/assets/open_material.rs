@@ -1,0 +1,224 @@
+//! Reads ASAM OpenMATERIAL 3D: assets (.xoma), mappings (.xomm), materials (.xomp) and BRDF tables (.xompt).
+
+use std::collections::{BTreeMap, btree_map::Entry};
+use std::f64::consts::{PI, TAU};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::files::{Format, in_file, named_by_path, read_json};
+use super::model::{Face, Model, Surface};
+use super::texture::Texture;
+use super::{Fault, keywords};
+use crate::world::{Backscatter, Material, Measured};
+
+/// Assets may hold others to this depth. Deeper ones are taken to hold themselves.
+const MAX_DEPTH: usize = 8;
+/// How near a tabulated direction must be to that of the beam.
+const TOLERANCE_RAD: f64 = 0.02;
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct AssetFile {
+    material_mapping_uri: Option<String>,
+    material_texture_assignment: Vec<(String, String)>,
+    #[serde(alias = "materialReplacement")]
+    material_replacements: Vec<(String, String)>,
+    external_asset_references: Vec<ExternalAsset>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ExternalAsset {
+    reference_node: String,
+    external_asset_uri: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MappingFile {
+    /// Rows of a key, a material's path and a description.
+    material_mapping: Vec<Vec<String>>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct MaterialFile {
+    metadata: Metadata,
+    material_properties: Properties,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Metadata {
+    name: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct Properties {
+    brdf_uris: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct BrdfFile {
+    brdf: Brdf,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Brdf {
+    /// The wavelength, the incident zenith, the exit zenith, the exit azimuth and the BRDF.
+    lookup_table: Vec<[f64; 5]>,
+}
+
+/// The model file that shares its name with an asset file.
+pub fn mesh_path(asset: &Path) -> Option<PathBuf> {
+    let endings = Format::ENDINGS.into_iter().filter(|(_, format)| *format == Format::Gltf);
+    endings.map(|(ending, _)| asset.with_extension(ending)).find(|path| path.exists())
+}
+
+pub fn read(path: &Path, read_mesh: &dyn Fn(&Path) -> Result<Model, Fault>) -> Result<Model, Fault> {
+    let mut reader = Reader { read_mesh, assets: BTreeMap::new(), materials: BTreeMap::new() };
+    reader.asset(path, 0)
+}
+
+/// Reads each file once, however often it is named.
+struct Reader<'a> {
+    read_mesh: &'a dyn Fn(&Path) -> Result<Model, Fault>,
+    assets: BTreeMap<PathBuf, Model>,
+    /// Each material's own name and its tables.
+    materials: BTreeMap<PathBuf, (String, Vec<Backscatter>)>,
+}
+
+impl Reader<'_> {
+    fn asset(&mut self, path: &Path, depth: usize) -> Result<Model, Fault> {
+        if depth > MAX_DEPTH {
+            return Err(in_file(path, "its external assets lead back to it"));
+        }
+        let asset: AssetFile = read_json(path)?;
+        let mesh = mesh_path(path).ok_or_else(|| in_file(path, "no .gltf or .glb of its name lies beside it"))?;
+        let mut model = (self.read_mesh)(&mesh)?;
+        if let Some(uri) = &asset.material_mapping_uri {
+            self.map_materials(path, &asset, &named_by_path(path, uri)?, &mut model)?;
+        }
+        for ExternalAsset { reference_node, external_asset_uri } in &asset.external_asset_references {
+            let node = model.nodes.iter().find(|(name, _)| name == reference_node);
+            let transform = node.ok_or_else(|| in_file(&mesh, format_args!("it has no node {reference_node}")))?.1;
+            let inner_path = named_by_path(path, external_asset_uri)?;
+            if !self.assets.contains_key(&inner_path) {
+                let inner = self.asset(&inner_path, depth + 1)?;
+                self.assets.insert(inner_path.clone(), inner);
+            }
+            let (inner, first_surface) = (&self.assets[&inner_path], model.surfaces.len());
+            for face in &inner.faces {
+                model.push(Face {
+                    surface: first_surface + face.surface,
+                    mount: None,
+                    ..face.transformed(&transform)
+                })?;
+            }
+            model.surfaces.extend(inner.surfaces.iter().cloned());
+        }
+        Ok(model)
+    }
+
+    fn map_materials(
+        &mut self,
+        path: &Path,
+        asset: &AssetFile,
+        mapping: &Path,
+        model: &mut Model,
+    ) -> Result<(), Fault> {
+        let rows = read_json::<MappingFile>(mapping)?.material_mapping;
+        if rows.iter().any(|row| row.len() < 2) {
+            return Err(in_file(mapping, "a row lacks its key or its material"));
+        }
+        let mut material = |row: &[String], name: &str| self.material(&named_by_path(mapping, &row[1])?, row, name);
+        for surface in &mut model.surfaces {
+            let replacement = asset.material_replacements.iter().find(|(name, _)| *name == surface.name);
+            let key = replacement.map_or(&surface.name, |(_, key)| key);
+            if let Some(row) = rows.iter().find(|row| row[0] == *key) {
+                surface.material = material(row, &surface.name)?;
+            }
+        }
+
+        let coloured: Vec<(&Vec<String>, [u8; 3])> =
+            rows.iter().filter_map(|row| Some((row, colour(&row[0])?))).collect();
+        let palette: Vec<[u8; 3]> = coloured.iter().map(|(_, colour)| *colour).collect();
+        for (name, uri) in asset.material_texture_assignment.iter().filter(|_| !palette.is_empty()) {
+            let texture = Texture::read(&named_by_path(path, uri)?, &palette)?;
+            // The surface of each colour, made when it is first met.
+            let mut surfaces = BTreeMap::new();
+            for face in std::mem::take(&mut model.faces) {
+                if model.surfaces[face.surface].name != *name {
+                    model.push(face)?;
+                    continue;
+                }
+                for (piece, colour) in texture.split(face) {
+                    if let Entry::Vacant(entry) = surfaces.entry(colour) {
+                        entry.insert(model.surfaces.len());
+                        model
+                            .surfaces
+                            .push(Surface { name: name.clone(), material: material(coloured[colour].0, name)? });
+                    }
+                    model.push(Face { surface: surfaces[&colour], ..piece })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The material of a mapping's row; `None` if it has neither tables nor a telling name.
+    fn material(&mut self, path: &Path, row: &[String], surface_name: &str) -> Result<Option<Material>, Fault> {
+        let (name, tables) = match self.materials.entry(path.into()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(entry) => {
+                let file: MaterialFile = read_json(path)?;
+                let mut rows = Vec::new();
+                for uri in &file.material_properties.brdf_uris {
+                    rows.extend(read_json::<BrdfFile>(&named_by_path(path, uri)?)?.brdf.lookup_table);
+                }
+                entry.insert((file.metadata.name, backscatter(rows)))
+            }
+        };
+        let fallback = [name.as_str(), row.get(2).map_or("", |description| description), surface_name]
+            .into_iter()
+            .find_map(keywords::material);
+        if tables.is_empty() {
+            return Ok(fallback);
+        }
+        let fallback = fallback.unwrap_or(Material::Concrete);
+        Ok(Some(Material::Measured(Arc::new(Measured { fallback, tables: tables.clone() }))))
+    }
+}
+
+/// Reads `rgb:R;G;B`.
+fn colour(key: &str) -> Option<[u8; 3]> {
+    let channels = key.strip_prefix("rgb:")?.split(';').map(|channel| channel.trim().parse().ok());
+    channels.collect::<Option<Vec<u8>>>()?.try_into().ok()
+}
+
+/// The part of BRDF tables that leads back to the source: exit azimuth 0, and the exit zenith of the incidence.
+fn backscatter(mut rows: Vec<[f64; 5]>) -> Vec<Backscatter> {
+    // Along the normal, every azimuth is the same direction.
+    let leads_back =
+        |zenith: f64, azimuth: f64| azimuth.abs().min((TAU - azimuth).abs()) <= TOLERANCE_RAD || zenith == 0.0;
+    rows.retain(|&[_, _, zenith, azimuth, brdf]| leads_back(zenith, azimuth) && brdf >= 0.0);
+    rows.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])).then(a[2].total_cmp(&b[2])));
+    let at_incidence = |rows: &[[f64; 5]]| {
+        let incidence_rad = rows[0][1];
+        let (below, above) = rows.split_at(rows.partition_point(|row| row[2] < incidence_rad));
+        let brdf = match (below.last(), above.first()) {
+            (Some(low), Some(high)) => low[4] + (high[4] - low[4]) * (incidence_rad - low[2]) / (high[2] - low[2]),
+            (low, high) => low.or(high).filter(|row| (row[2] - incidence_rad).abs() <= TOLERANCE_RAD)?[4],
+        };
+        Some([incidence_rad, PI * brdf])
+    };
+    let table = |rows: &[[f64; 5]]| Backscatter {
+        wavelength_m: rows[0][0],
+        by_incidence: rows.chunk_by(|a, b| a[1] == b[1]).filter_map(at_incidence).collect(),
+    };
+    rows.chunk_by(|a, b| a[0] == b[0]).map(table).filter(|table| !table.by_incidence.is_empty()).collect()
+}

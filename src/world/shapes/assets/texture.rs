@@ -1,0 +1,85 @@
+//! OpenMATERIAL's assignment textures, whose colours select materials.
+
+use std::{io::Cursor, path::Path};
+
+use nalgebra::Vector2;
+use png::{Decoder, Transformations};
+
+use super::Fault;
+use super::files::{self, in_file};
+use super::model::Face;
+
+/// A face of several colours is quartered at most this often, and no further than to edges of `FINEST_M`.
+const MAX_SPLITS: u32 = 6;
+const FINEST_M: f64 = 0.05;
+const MAX_IMAGE_BYTES: usize = 1 << 30;
+
+pub struct Texture<'a> {
+    size: Vector2<f32>,
+    width: usize,
+    channels: usize,
+    pixels: Vec<u8>,
+    palette: &'a [[u8; 3]],
+}
+
+impl<'a> Texture<'a> {
+    /// Reads a PNG whose colours are those of `palette`, which is not empty.
+    pub fn read(path: &Path, palette: &'a [[u8; 3]]) -> Result<Self, Fault> {
+        let mut decoder = Decoder::new(Cursor::new(files::read(path)?));
+        decoder.set_transformations(Transformations::normalize_to_color8());
+        let unreadable = |error| in_file(path, format_args!("it is not a readable PNG: {error}"));
+        let mut reader = decoder.read_info().map_err(unreadable)?;
+        let bytes = reader.output_buffer_size().filter(|&bytes| bytes <= MAX_IMAGE_BYTES);
+        let mut pixels = vec![0; bytes.ok_or_else(|| in_file(path, "the image is larger than 1 GiB"))?];
+        let frame = reader.next_frame(&mut pixels).map_err(unreadable)?;
+        let size = Vector2::new(frame.width as f32, frame.height as f32);
+        Ok(Self { size, width: frame.width as usize, channels: frame.color_type.samples(), pixels, palette })
+    }
+
+    /// The nearest colour of the palette, since the borders in a texture are often blended. The texture repeats.
+    fn colour_at(&self, at: Vector2<f32>) -> usize {
+        let [column, row] =
+            [0, 1].map(|axis| ((at[axis] - at[axis].floor()) * self.size[axis]).min(self.size[axis] - 1.0) as usize);
+        let pixel = &self.pixels[(row * self.width + column) * self.channels..];
+        let channel = |index: usize| pixel[if self.channels < 3 { 0 } else { index }];
+        let distance =
+            |&entry: &usize| (0..3).map(|at| u32::from(self.palette[entry][at].abs_diff(channel(at)))).sum::<u32>();
+        (0..self.palette.len()).min_by_key(distance).unwrap_or(0)
+    }
+
+    /// A face in pieces of one colour each, with that colour's place in the palette.
+    pub fn split(&self, face: Face) -> Vec<(Face, usize)> {
+        let (mut pieces, mut pending) = (Vec::new(), vec![(face, 0)]);
+        while let Some((face, splits)) = pending.pop() {
+            let [a, b, c] = face.texture_at.map(Vector2::from);
+            let colour = self.colour_at((a + b + c) / 3.0);
+            let texels =
+                [b - a, c - b, a - c].map(|edge| edge.component_mul(&self.size).amax()).into_iter().fold(0.0, f32::max);
+            let steps = texels.clamp(1.0, 23.0) as usize;
+            let mut samples =
+                (0..steps).flat_map(|i| (0..steps - i).map(move |j| [i, j].map(|k| (k as f32 + 0.33) / steps as f32)));
+            let is_small =
+                (0..3).all(|corner| (face.corners[corner] - face.corners[(corner + 1) % 3]).norm() < FINEST_M);
+            if splits == MAX_SPLITS
+                || is_small
+                || samples.all(|[u, v]| self.colour_at(a + (b - a) * u + (c - a) * v) == colour)
+            {
+                pieces.push((face, colour));
+            } else {
+                pending.extend(quarters(&face).map(|quarter| (quarter, splits + 1)));
+            }
+        }
+        pieces
+    }
+}
+
+fn quarters(face: &Face) -> [Face; 4] {
+    // Each corner of a quarter lies midway between two corners of the face.
+    let between =
+        [[(0, 0), (0, 1), (2, 0)], [(0, 1), (1, 1), (1, 2)], [(2, 0), (1, 2), (2, 2)], [(0, 1), (1, 2), (2, 0)]];
+    between.map(|pairs| Face {
+        corners: pairs.map(|(a, b)| (face.corners[a] + face.corners[b]) / 2.0),
+        texture_at: pairs.map(|(a, b)| [0, 1].map(|axis| (face.texture_at[a][axis] + face.texture_at[b][axis]) / 2.0)),
+        ..*face
+    })
+}
