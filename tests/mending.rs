@@ -84,14 +84,17 @@ fn parking_spaces_and_painted_areas_vanish_and_real_obstacles_stay_solid() {
         block(12, [30.0, 0.0, 2.0], [4.0, 6.0, 4.0]),
         outlined(block(12, [30.0, 0.0, 2.0], [0.0, 0.0, 4.0]), &bay),
         of_type(Fixture::Wall, outlined(block(12, [30.0, 0.0, 1.0], [4.0, 6.0, 2.0]), &bay)),
+        // It stands exactly on the painted area.
+        outlined(block(12, [20.0, 0.0, 1.0], [4.0, 6.0, 2.0]), &bay),
     ];
     for obstacle in obstacles {
+        let face_m = obstacle.base.as_ref().unwrap().position.unwrap().x() - 2.0;
         let stationary_object = vec![space.clone(), crossing.clone(), obstacle];
         let truth =
             osi3::GroundTruth { stationary_object, road_marking: vec![edge(0), edge(2)], ..on_road(|_, _| 0.0) };
         let probe = Probe::new(&truth, "");
         let found = probe.ray([0.0, 0.1, 1.0], AHEAD).unwrap();
-        assert_eq!((found.object_id, found.distance_m.round()), (12, 28.0));
+        assert_eq!((found.object_id, found.distance_m.round()), (12, face_m));
         assert_eq!([probe.warned("parking space"), probe.warned("area of the road")], [1, 1]);
     }
 }
@@ -158,6 +161,8 @@ fn half_buried_objects_draw_a_warning_and_a_buried_host_lowers_the_ground() {
         base(&mut truth.moving_object[0]).position = Some([0.0; 3].into());
         Probe::new(&truth, "").assert_top([10.0, 1.0], Asphalt, -0.75, 1e-3);
     }
+    let centred = osi3::GroundTruth { moving_object: vec![car(HOST, [0.0, 0.0, -0.75])], ..truth(0.0, Vec::new()) };
+    assert_eq!(Probe::new(&centred, "").warned("half buried"), 1);
     let sunk =
         osi3::GroundTruth { stationary_object: vec![block(3, [20.0, 0.0, 0.0], [2.0; 3])], ..on_road(|_, _| 0.0) };
     assert_eq!(Probe::new(&sunk, "").warned("object 3 is half buried"), 1);

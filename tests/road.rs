@@ -121,7 +121,8 @@ fn an_overpass_has_two_levels_and_an_underside() {
     [1, 4].into_iter().for_each(|at| set_kind(&mut truth.lane_boundary[at], Line::SolidLine, 0.2, 0.0));
     let mut centre_lines = osi3::GroundTruth { lane_boundary: Vec::new(), ..truth.clone() };
     centre_lines.moving_object.push(car(2, [60.0, 1.0, 0.0]));
-    for probe in [Probe::new(&truth, ""), Probe::new(&centre_lines, "")] {
+    let boundaries = osi3::GroundTruth { lane: Vec::new(), ..truth.clone() };
+    for probe in [&truth, &centre_lines, &boundaries].map(|truth| Probe::new(truth, "")) {
         for y_m in (-190..190).step_by(3).map(f64::from) {
             probe.assert_top([41.0, y_m], Asphalt, ramp(y_m), 0.06);
         }

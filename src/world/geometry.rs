@@ -54,7 +54,8 @@ impl Bounds {
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.min <= other.max && other.min <= self.max
+        // Without branches, since in a tree the answer is close to random.
+        (0..3).fold(true, |all, axis| all & (self.min[axis] <= other.max[axis]) & (other.min[axis] <= self.max[axis]))
     }
 
     /// The bounds of this box once it is moved to `pose`.

@@ -93,6 +93,11 @@ impl Ground {
                 format!("the host is buried {drop_m:.2} m deep in the road, so the ground is lowered to the bottom of its box; a position in OSI is the centre of the box")
             });
         }
+        if surface.is_empty() && host.needs_ground() && (host.foot_m().z + host.size_m.z / 2.0).abs() < 1e-9 {
+            notes.once("host at zero", || {
+"the centre of the host's box is at z = 0, where it would be half buried, so the ground is put at the bottom of its box".into()
+});
+        }
         let mut add = |body: &Body| {
             bodies.push(body.clone());
             bodies.last_mut().into_iter().for_each(|body| body.part.pose.translation.z -= drop_m);

@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, collections::BTreeSet};
 
-use super::may_have_lost_elevation;
+use super::{leaves_its_box, may_have_lost_elevation};
 use crate::world::polyline::{distance_m, length_m, nearest_on};
 use crate::world::road::column;
 use crate::world::shapes::encloses;
@@ -117,14 +117,14 @@ impl<'a> Neighbours<'a> {
         Some(Context::Crown { lift_m: trunk.size_m.z - crown.size_m.z })
     }
 
-    /// Whether it is of no class, and each of its corners is a corner of a marking.
+    /// Whether it is of no class, its box does not describe it, and each of its corners is a corner of a marking.
     fn is_painted(&self, area: &Object) -> bool {
         let is_marked = |corner: Vec3| {
             let markings =
                 self.indices[3].get_or_init(|| Index::new(self.markings, |_| true)).near(&Bounds::of([corner]));
             markings.iter().flat_map(|marking| marking.footprint_m()).any(|point| distance_m(point, corner) < TOUCH_M)
         };
-        area.class == Class::Other && area.footprint_m().all(is_marked)
+        area.class == Class::Other && leaves_its_box(area) && area.footprint_m().all(is_marked)
     }
 }
 

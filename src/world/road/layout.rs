@@ -10,6 +10,8 @@ use crate::world::{Boundary, BoundaryKind, Lane, LaneKind, List, Vec3};
 
 /// Of a lane that has only a centre line.
 const HALF_WIDTH_M: f64 = 1.75;
+/// Half of a wide lane.
+const WIDEST_HALF_M: f64 = 2.25;
 /// A margin that is wider than this is grass.
 const WIDEST_PAVED_MARGIN_M: f64 = 8.0;
 /// A sidewalk whose edges differ in height by this much has a kerb.
@@ -52,6 +54,8 @@ pub struct Layout {
     /// First one for each boundary, in their order.
     pub lines: Vec<Line>,
     pub patches: Vec<Patch>,
+    /// There are only boundaries. Each has a patch along it, which serves to find bridges and to pave them.
+    pub lacks_lanes: bool,
     /// The two corners of each end of each sidewalk.
     sidewalk_ends: Vec<[Vec3; 2]>,
 }
@@ -93,10 +97,15 @@ impl Layout {
             }
             sides.concat().into_iter().for_each(|line| is_side[line] = true);
         }
+        layout.lacks_lanes = layout.patches.is_empty();
         // A rail or a wall beside the lanes may be given at any height, so it does not shape the ground.
         for (index, boundary) in boundaries.iter().enumerate().filter(|(index, _)| !is_side[*index]) {
-            if layout.patches.is_empty() || !boundary.kind.is_upright() {
+            if layout.lacks_lanes || !boundary.kind.is_upright() {
                 layout.lines[index].role = Role::Loose;
+            }
+            if layout.lacks_lanes && layout.lines[index].points.len() > 1 {
+                let sides = [1.0, -1.0].map(|left| shifted(&layout.lines[index].points, left * WIDEST_HALF_M, 0.0));
+                layout.add_patch(strip(&sides), Cover::Asphalt, vec![index]);
             }
         }
         layout.continue_sidewalks();

@@ -45,7 +45,7 @@ impl Road {
         let layout = Layout::new(boundaries, lanes, step_m, notes);
         let patches = Surface::new(layout.patches.iter().flat_map(|patch| patch.faces.iter().copied()).collect());
         let (lines, bridges) = levels::separate(&layout, &patches, step_m);
-        let mut faces = sheet::faces(&lines, &patches);
+        let mut faces = sheet::faces(&lines, &if layout.lacks_lanes { Surface::default() } else { patches });
         let rim = sheet::rim(&faces);
 
         let [mut paved, mut terrain, mut uprights] = <[Chunks; 3]>::default();
