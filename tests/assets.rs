@@ -189,6 +189,7 @@ fn every_container_and_way_of_saving_gives_the_same_shape() {
         folder.json("d.gltf", strip),
         folder.write("e.obj", OBJ),
         folder.write("f.OBJ", untidy),
+        folder.write("old.obj", OBJ.replace('\n', "\r")),
         folder.write("g.obj", [b"# caf\xe9\n", OBJ.as_bytes()].concat()),
     ];
     let mut shapes = Shapes::default();
@@ -443,6 +444,29 @@ fn a_packed_sensor_gives_the_same_scan_without_its_files() {
     assert!(
         scan(SensorConfig::load(unpacked.path().join("resources/sensor.json").to_str().unwrap()).unwrap()) == expected
     );
+}
+
+#[test]
+fn a_calibration_file_is_packed_with_its_ending() {
+    let folder = Folder::new();
+    let path = folder.write("unit 7.csv", "Channel,Elevation,Azimuth\n1,3.5,0\n2,-11.25,1\n");
+    let config = SensorConfig::load(&json!({"scan": {"calibration": path}}).to_string()).unwrap();
+    let unpacked = tempdir().unwrap();
+    zip::ZipArchive::new(Cursor::new(packed(&config))).unwrap().extract(unpacked.path()).unwrap();
+    drop(folder);
+    let config = SensorConfig::load(unpacked.path().join("resources/sensor.json").to_str().unwrap()).unwrap();
+    let sensor = Sensor::new(config).unwrap();
+    let lowest_rad = sensor.pattern().beams().iter().map(|beam| beam.elevation_rad).fold(0.0, f64::min);
+    assert_near(lowest_rad.to_degrees(), -11.25, 1e-6);
+}
+
+#[test]
+fn a_world_model_stands_in_for_the_ground() {
+    let folder = Folder::new();
+    folder.write("site.obj", "v -900 -900 -2\nv 900 -900 -2\nv 900 900 -2\nv -900 900 -2\nusemtl Asphalt\nf 1 2 3 4\n");
+    let truth = osi3::GroundTruth { model_reference: Some("../models/site.osgb".into()), ..common::truth(0.0, vec![]) };
+    let points = common::points(&mut Sensor::new(folder.config(json!({"folders": ["."]}))).unwrap(), &truth);
+    assert!(points.len() > 10_000 && points.iter().all(|point| (point.position_m[2] + 3.0).abs() < 1e-3));
 }
 
 #[test]

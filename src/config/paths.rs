@@ -5,8 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 
 /// `*` stands for every member of a list or a map.
-const PATH_KEYS: [&str; 5] = [
+const PATH_KEYS: [&str; 6] = [
     "scan.calibration",
+    "scan.firing_times",
     "tis.responses.*.file",
     "world.assets.folders.*",
     "world.assets.models.*",

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::MaterialName;
 #[cfg(feature = "cli")]
 pub(crate) use super::paths::visit_strings;
 
@@ -122,25 +123,4 @@ pub enum ModelSides {
     Auto,
     Front,
     Both,
-}
-
-/// The built-in materials.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum MaterialName {
-    Asphalt,
-    Terrain,
-    RoadPaint,
-    Concrete,
-    Metal,
-    Plastic,
-    Wood,
-    Foliage,
-    CarPaint,
-    Glass,
-    Rubber,
-    Cloth,
-    SignSheeting,
-    NumberPlate,
-    Lamp,
 }

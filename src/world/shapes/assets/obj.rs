@@ -13,7 +13,7 @@ use crate::world::{Sides, Vec2, Vec3};
 /// The text with its `mtllib` lines left out, and with each `usemtl` line as `tobj` expects it.
 pub fn without_libraries(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
-    for line in String::from_utf8_lossy(without_bom(bytes)).lines().map(str::trim) {
+    for line in String::from_utf8_lossy(without_bom(bytes)).split(['\r', '\n']).map(str::trim) {
         match line.strip_prefix("usemtl").map(str::trim) {
             Some(name) => text.extend(["usemtl ", if name.is_empty() { "none" } else { name }, "\n"]),
             None if line.starts_with("mtllib") => {}
