@@ -4,22 +4,12 @@ use std::ops::Range;
 
 use prost::Message;
 
+use super::cursor::{Cursor, LENGTH_DELIMITED, VARINT, WINDOW, key};
 use super::osi3::{self, DetectionClassification as Class};
 use crate::lidar::{Cloud, Layout, Point, PointKind, PointTile};
 use crate::scan::Pattern;
 
 const DETECTION_KEY: u8 = key(2, LENGTH_DELIMITED);
-const LENGTH_DELIMITED: u8 = 2;
-const DOUBLE: u8 = 1;
-const VARINT: u8 = 0;
-
-const fn key(tag: u8, wire_type: u8) -> u8 {
-    tag << 3 | wire_type
-}
-
-/// Room for the longest detection and for stores that run past its end. It also keeps the length to one byte.
-const WINDOW: usize = 128;
-
 /// What all detections of one source share.
 #[derive(Clone, Copy)]
 struct Opening {
@@ -77,32 +67,6 @@ fn beam_id_field(id: u32) -> (u64, usize) {
 /// Position, intensity and radial velocity, and perhaps reflectivity and pulse width.
 fn measured_length(layout: Layout) -> usize {
     29 + 9 * if layout.has_pulses { 4 } else { 2 }
-}
-
-/// Appends to a detection in its window.
-struct Cursor<'a> {
-    window: &'a mut [u8; WINDOW],
-    length: usize,
-}
-
-impl Cursor<'_> {
-    /// Stores all of `bytes`, which is fastest, and keeps the first `length`.
-    #[inline(always)]
-    fn put_part<const N: usize>(&mut self, bytes: [u8; N], length: usize) {
-        self.window[self.length..][..N].copy_from_slice(&bytes);
-        self.length += length;
-    }
-
-    #[inline(always)]
-    fn put<const N: usize>(&mut self, bytes: [u8; N]) {
-        self.put_part(bytes, N);
-    }
-
-    #[inline(always)]
-    fn double(&mut self, tag: u8, value: impl Into<f64>) {
-        self.put([key(tag, DOUBLE)]);
-        self.put(value.into().to_le_bytes());
-    }
 }
 
 pub struct DetectionWriter {

@@ -1,5 +1,6 @@
 //! OSI messages to the world, and measurements to OSI messages.
 
+mod cursor;
 mod detections;
 mod input;
 mod objects;
