@@ -10,8 +10,8 @@ use osiray::Sensor;
 use osiray::files::TraceReader;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
 use osiray::scenario::Street;
-use osiray::world::{Mesh, NO_OBJECT};
-use roads::{COARSE, light, on_road, plate, sign};
+use osiray::world::{Material, Mesh, NO_OBJECT};
+use roads::{COARSE, Probe, light, on_road, plate, sign};
 
 fn without_statics(full: &osi3::GroundTruth) -> osi3::GroundTruth {
     let (timestamp, host_vehicle_id) = (full.timestamp, full.host_vehicle_id);
@@ -117,6 +117,28 @@ fn a_world_that_was_changed_step_by_step_equals_one_built_at_once() {
     feed(&mut stepwise, &at(2, &frame));
     frame.stationary_object.push(block(9, [0.0, -9.0, 1.0], [2.0; 3]));
     assert!(points(&mut stepwise, &at(3, &frame)) == points(&mut sensor("ideal", ""), &at(3, &frame)));
+}
+
+#[test]
+fn a_world_model_replaces_the_road_and_is_remembered() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.obj");
+    // A closed body that is the same whichever of its axes is up.
+    let corners = "v 3 0 0\nv -3 0 0\nv 0 3 0\nv 0 -3 0\nv 0 0 3\nv 0 0 -3\n";
+    let faces = "f 1 3 5\nf 3 2 5\nf 2 4 5\nf 4 1 5\nf 3 1 6\nf 2 3 6\nf 4 2 6\nf 1 4 6\n";
+    std::fs::write(&path, [corners, faces].concat()).unwrap();
+    let mut full = osi3::GroundTruth { model_reference: Some(path.to_str().unwrap().into()), ..furnished() };
+    let mut sensor = sensor("ideal", COARSE);
+    for frame in [full.clone(), at(1, &without_statics(&full))] {
+        feed(&mut sensor, &frame);
+        let probe = Probe::of(sensor.newest_scan().unwrap().scene(), |_| true);
+        let top = probe.below([0.5, 0.5, 9.0]);
+        assert_eq!((top.object_id, (top.height_m * 1e3).round()), (NO_OBJECT, 2000.0));
+        assert_eq!(probe.ray([10.0, 0.0, 9.0], [0.0, 0.0, -1.0]), None);
+        assert_eq!(probe.below([20.0, 0.1, 9.0]).object_id, 10);
+    }
+    full.model_reference = Some("nowhere.osgb".into());
+    Probe::new(&full, "").assert_top([10.0, 1.0], Material::Asphalt, 0.1, 0.001);
 }
 
 #[test]
