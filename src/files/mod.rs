@@ -1,5 +1,6 @@
 //! Traces and point clouds on disk. The sensor itself never uses this.
 
+pub mod clouds;
 mod detect;
 mod formats;
 mod output;

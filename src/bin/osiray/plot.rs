@@ -2,6 +2,7 @@
 
 use std::{io::BufWriter, ops::ControlFlow, path::Path, path::PathBuf};
 
+use osiray::files::clouds::{CloudPoint, Scans, is_cloud};
 use osiray::files::{Event, FileError, InFile, Replay, TraceKind, TraceReader, create_file};
 use osiray::osi::{InputKind, Message, osi3, points_of};
 use osiray::{Sensor, SensorConfig, lidar::Point, lidar::PointKind, plot::ScanPicture};
@@ -10,7 +11,10 @@ use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, TraceOptions, require_ending};
 
 #[derive(clap::Args)]
-#[command(after_help = "A trace of SensorData is drawn as it is. One of SensorView or GroundTruth is simulated first.")]
+#[command(mut_arg("trace", |trace| trace.help("An .osi trace, or a point cloud").value_name("FILE")))]
+#[command(
+    after_help = "A point cloud or a trace of SensorData is drawn as it is. A trace of SensorView or GroundTruth is simulated first."
+)]
 pub struct Plot {
     #[command(flatten)]
     input: TraceOptions,
@@ -29,19 +33,20 @@ pub struct Plot {
 
 /// The points of one scan, and when it ended.
 pub struct Shown {
-    pub end_ns: i64,
+    pub end_ns: Option<i64>,
     pub points: Vec<Point>,
 }
 
 impl Shown {
     pub fn decode(sensor_data: &[u8], config: &SensorConfig) -> Result<Self, prost::DecodeError> {
         let data = osi3::SensorData::decode(sensor_data)?;
-        let end_ns = data.timestamp.and_then(|time| time.to_ns()).unwrap_or(0);
+        let end_ns = data.timestamp.and_then(|time| time.to_ns());
         Ok(Self { end_ns, points: points_of(&data, config.output.elevation_positive).collect() })
     }
 
     pub fn draw(&self, source: &str, extent_m: Option<f32>, path: &Path, inputs: &[PathBuf]) -> Outcome {
-        let title = format!("{source} at {} s: {} points", self.end_ns as f64 / 1e9, self.points.len());
+        let time = self.end_ns.map_or(String::new(), |end_ns| format!(" at {} s", end_ns as f64 / 1e9));
+        let title = format!("{source}{time}: {} points", self.points.len());
         let picture = ScanPicture { title: &title, points: &self.points, extent_m };
         Ok(picture.write_png(BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
     }
@@ -56,9 +61,10 @@ impl Plot {
             return Err(Failure::Usage("--extent: must be from 0.01 to 100000".into()));
         }
         let config = self.sensor.load()?;
-        let shown = match self.input.kind()? {
-            TraceKind::SensorData => self.recorded(&config)?,
-            TraceKind::Input(kind) => self.simulated(kind, config)?,
+        let shown = match (!is_cloud(&self.input.trace)).then(|| self.input.kind()).transpose()? {
+            None => self.stored(&config)?,
+            Some(TraceKind::SensorData) => self.recorded(&config)?,
+            Some(TraceKind::Input(kind)) => self.simulated(kind, config)?,
         };
         shown.draw(&name.to_string_lossy(), self.extent, &output, &self.sensor.inputs(Some(&self.input.trace)))?;
         print(format_args!("Wrote {}", output.display()))
@@ -69,6 +75,22 @@ impl Plot {
             &self.input.trace,
             format_args!("has {scans} scans, counted from 0, so there is no --frame {}", self.frame),
         )
+    }
+
+    fn stored(&self, config: &SensorConfig) -> Outcome<Shown> {
+        let mut clouds = Scans::open(&self.input.trace, config.output.elevation_positive)?;
+        let mut scans = 0;
+        while let Some(mut cloud) = clouds.next_scan()? {
+            if scans == self.frame {
+                if let Some(centre_m) = cloud.far_centre_m() {
+                    tell("note", "the cloud is in map coordinates, so it is drawn as seen from its middle");
+                    cloud.move_into(&centre_m.into());
+                }
+                return Ok(Shown { end_ns: None, points: cloud.points.iter().map(CloudPoint::to_point).collect() });
+            }
+            scans += 1;
+        }
+        Err(self.too_short(scans).into())
     }
 
     fn recorded(&self, config: &SensorConfig) -> Outcome<Shown> {
@@ -89,7 +111,7 @@ impl Plot {
             match event {
                 Event::Scan(scan) if scans.next() == Some(self.frame) => {
                     shown = Some(Shown {
-                        end_ns: scan.end_ns(),
+                        end_ns: Some(scan.end_ns()),
                         points: scan.points().filter(|point| point.kind != PointKind::Missing).collect(),
                     });
                 }

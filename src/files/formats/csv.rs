@@ -4,7 +4,7 @@ use std::{fs::File, io};
 
 use serde::Serialize;
 
-use super::Sink;
+use super::{Sink, time_s};
 use crate::lidar::PointKind;
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
@@ -45,7 +45,7 @@ impl Sink for CsvSink {
             let [x, y, z] = point.position_m;
             self.0.serialize(Row {
                 frame,
-                time_s: (scan.end_ns() as f64 + (point.time_s * 1e9).round()) / 1e9,
+                time_s: time_s(scan, &point),
                 x,
                 y,
                 z,

@@ -1,13 +1,19 @@
 //! The formats that scans are written in.
 
 mod csv;
+mod kitti;
+mod las;
 mod pcd;
+mod ply;
+mod record;
+mod tum;
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
 use super::write_frame;
+use crate::lidar::{Point, PointKind};
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
 
@@ -24,10 +30,25 @@ pub enum Format {
     Osi,
     Pcd,
     Csv,
+    Ply,
+    Las,
+    Laz,
+    Kitti,
+    /// The sensor's poses, and no points.
+    Tum,
 }
 
 impl Format {
-    pub const ENDINGS: [(&str, Self); 3] = [("osi", Self::Osi), ("pcd", Self::Pcd), ("csv", Self::Csv)];
+    pub const ENDINGS: [(&str, Self); 8] = [
+        ("osi", Self::Osi),
+        ("pcd", Self::Pcd),
+        ("csv", Self::Csv),
+        ("ply", Self::Ply),
+        ("las", Self::Las),
+        ("laz", Self::Laz),
+        ("bin", Self::Kitti),
+        ("tum", Self::Tum),
+    ];
 
     pub fn of(path: &Path) -> Option<Self> {
         let ending = path.extension()?;
@@ -39,8 +60,22 @@ impl Format {
             Self::Osi => Box::new(OsiSink(file)),
             Self::Pcd => Box::new(pcd::PcdSink::new(file, holds_many_scans)?),
             Self::Csv => Box::new(csv::CsvSink::new(file)),
+            Self::Ply => Box::new(ply::PlySink::new(file, holds_many_scans)?),
+            Self::Las | Self::Laz => Box::new(las::LasSink::new(file, holds_many_scans, self == Self::Laz)?),
+            Self::Kitti => Box::new(kitti::KittiSink::new(file)),
+            Self::Tum => Box::new(tum::TumSink(file)),
         })
     }
+}
+
+/// The points of a scan, for a format that has no empty slots.
+fn returns(scan: &Scan) -> impl Iterator<Item = Point> {
+    scan.points().filter(|point| point.kind != PointKind::Missing)
+}
+
+/// When a point was measured, on the input's clock and to the nanosecond.
+fn time_s(scan: &Scan, point: &Point) -> f64 {
+    (scan.end_ns() as f64 + (point.time_s * 1e9).round()) / 1e9
 }
 
 struct OsiSink(File);

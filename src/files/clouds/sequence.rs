@@ -1,0 +1,147 @@
+//! The scans of a file, of a folder, or of the files that fit a pattern.
+
+use std::path::{Path, PathBuf};
+
+use super::fields::{Encoding, Field, read_fields};
+use super::{Cloud, CloudPoint};
+use crate::config::ElevationSign;
+use crate::files::{FileError, InFile, TraceKind, TraceReader, detect_kind};
+use crate::osi::{Message, osi3, points_of};
+use crate::world::{NO_OBJECT, Pose, Vec3, pose};
+
+const FIELDS: [Field; 6] = [
+    &["Points_m_XYZ:0", "x", "x_m", "Points:0", "position.x"],
+    &["Points_m_XYZ:1", "y", "y_m", "Points:1", "position.y"],
+    &["Points_m_XYZ:2", "z", "z_m", "Points:2", "position.z"],
+    &["intensity", "scalar_intensity", "i", "reflectivity", "reflectance"],
+    &["object_id", "scalar_object_id"],
+    &["frame"],
+];
+const REQUIRED_FIELDS: usize = 3;
+const FRAME_MARK: &str = "{frame}";
+
+type Clouds = Box<dyn Iterator<Item = Result<Cloud, FileError>>>;
+
+/// Whether `path` stands for point clouds other than a trace.
+pub fn is_cloud(path: &Path) -> bool {
+    path.is_dir() || Encoding::of(path).is_some()
+}
+
+fn is_trace(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("osi"))
+}
+
+/// Holds one scan at a time.
+pub struct Scans {
+    files: Vec<PathBuf>,
+    opened: usize,
+    open: Clouds,
+    elevation_positive: ElevationSign,
+}
+
+impl Scans {
+    /// `path` is a file, a folder, or a file name with `{frame}` in it. `elevation_positive` is that of SensorData.
+    pub fn open(path: &Path, elevation_positive: ElevationSign) -> Result<Self, FileError> {
+        Ok(Self { files: list(path)?, opened: 0, open: Box::new(std::iter::empty()), elevation_positive })
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    pub fn next_scan(&mut self) -> Result<Option<Cloud>, FileError> {
+        loop {
+            if let Some(cloud) = self.open.next() {
+                return cloud.map(Some);
+            }
+            let Some(path) = self.files.get(self.opened) else { return Ok(None) };
+            self.opened += 1;
+            self.open = if is_trace(path) { trace(path, self.elevation_positive)? } else { table(path)? };
+        }
+    }
+}
+
+/// In the order of the numbers in their names.
+fn list(path: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let pattern = name_of(path);
+    let around = pattern.split_once(FRAME_MARK);
+    let folder = match around {
+        Some(_) => path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+        None if path.metadata().in_file(path)?.is_dir() => path,
+        None => return Ok(vec![path.into()]),
+    };
+    let entries = folder.read_dir().in_file(folder)?.map(|entry| entry.map(|entry| entry.path()));
+    let mut files = entries.collect::<Result<Vec<_>, _>>().in_file(folder)?;
+    if let Some((start, end)) = around {
+        let is_number = |text: &str| text.parse::<u128>().is_ok();
+        files.retain(|file| {
+            name_of(file).strip_prefix(start).and_then(|rest| rest.strip_suffix(end)).is_some_and(is_number)
+        });
+    } else {
+        files.retain(|file| Encoding::of(file).is_some() && !name_of(file).starts_with('.'));
+        // Text beside binary clouds holds their poses, times or calibration.
+        if files.iter().any(|file| Encoding::of(file) != Some(Encoding::Text)) {
+            files.retain(|file| Encoding::of(file) != Some(Encoding::Text));
+        }
+        let ending = |file: &PathBuf| file.extension().unwrap_or_default().to_ascii_lowercase();
+        if files.iter().any(|file| ending(file) != ending(&files[0])) {
+            return Err(FileError::new(path, "holds clouds of several formats; name one, as in {frame}.pcd"));
+        }
+    }
+    files.sort_by_cached_key(|file| {
+        let name = name_of(file);
+        let numbers = name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+        (numbers.collect::<Vec<u128>>(), name)
+    });
+    if files.is_empty() { Err(FileError::new(path, "there are no such point clouds")) } else { Ok(files) }
+}
+
+/// Each run of one `frame` number is a scan.
+fn table(path: &Path) -> Result<Clouds, FileError> {
+    let (mut rows, path) = (read_fields(path, FIELDS, REQUIRED_FIELDS)?.peekable(), path.to_owned());
+    let mut is_first = true;
+    Ok(Box::new(std::iter::from_fn(move || {
+        if !std::mem::take(&mut is_first) {
+            rows.peek()?;
+        }
+        let frame = rows.peek().and_then(|row| row.as_ref().ok()).map_or(f64::NAN, |row| row[5]);
+        let mut cloud = Cloud::default();
+        while let Some(row) = rows.next_if(|row| !row.as_ref().is_ok_and(|row| row[5] > frame)) {
+            let [x, y, z, intensity, id, stated] = match row {
+                Ok(row) => row,
+                Err(error) => return Some(Err(error)),
+            };
+            if stated < frame {
+                let cause = format_args!("a point of frame {stated} follows frame {frame}; sort the points by frame");
+                return Some(Err(FileError::new(&path, cause)));
+            }
+            let object_id = if id >= 0.0 { id as u64 } else { NO_OBJECT };
+            let point = CloudPoint { position_m: Vec3::new(x, y, z), intensity: intensity as f32, object_id };
+            cloud.points.extend(point.is_return().then_some(point));
+        }
+        Some(Ok(cloud))
+    })))
+}
+
+fn trace(path: &Path, elevation_positive: ElevationSign) -> Result<Clouds, FileError> {
+    if detect_kind(path)? != TraceKind::SensorData {
+        return Err(FileError::new(path, "holds a scene and no scans; simulate it with `osiray run` first"));
+    }
+    let (mut reader, path) = (TraceReader::open(path)?, path.to_owned());
+    Ok(Box::new(std::iter::from_fn(move || {
+        let data = reader.next_frame().transpose()?.and_then(|frame| osi3::SensorData::decode(frame).in_file(&path));
+        Some(data.map(|data| Cloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }))
+    })))
+}
+
+/// SensorData does not say where the rear axle is, so the mounting counts from the centre of the host's box.
+fn sensor_pose(data: &osi3::SensorData) -> Option<Pose> {
+    let pose_of = |position: Option<osi3::Vector3d>, orientation: Option<osi3::Orientation3d>| {
+        pose(<[f64; 3]>::from(position.unwrap_or_default()).into(), orientation.unwrap_or_default().into())
+    };
+    let host = data.host_vehicle_location.as_ref()?;
+    let mounting = data.feature_data.as_ref()?.lidar_sensor.first()?.header?.mounting_position.unwrap_or_default();
+    let sensor = pose_of(host.position, host.orientation) * pose_of(mounting.position, mounting.orientation);
+    sensor.to_matrix().iter().all(|value| value.abs() < 1e9).then_some(sensor)
+}
