@@ -24,6 +24,10 @@ impl FileError {
     pub fn new(path: &Path, cause: impl Display) -> Self {
         Self(format!("{}: {cause}", path.display()))
     }
+
+    pub fn no_frame(path: &Path, scans: u64, frame: u64) -> Self {
+        Self::new(path, format_args!("has {scans} scans, counted from 0, so there is no --frame {frame}"))
+    }
 }
 
 /// Names the file in any error.

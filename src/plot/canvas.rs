@@ -31,8 +31,13 @@ pub fn heat(share: f32) -> RGBColor {
         RGBColor(250, 140, 50),
         RGBColor(245, 70, 80),
     ];
-    let place = if share > 0.0 { share.min(1.0) * (STOPS.len() - 1) as f32 } else { 0.0 };
-    let (from, to) = (STOPS[place as usize], STOPS[place.ceil() as usize]);
+    mixed(&STOPS, share)
+}
+
+/// The colour at a share from 0 to 1 of the way through `stops`.
+pub fn mixed(stops: &[RGBColor], share: f32) -> RGBColor {
+    let place = if share > 0.0 { share.min(1.0) * (stops.len() - 1) as f32 } else { 0.0 };
+    let (from, to) = (stops[place as usize], stops[place.ceil() as usize]);
     let mix = |from: u8, to: u8| (f32::from(from) + (f32::from(to) - f32::from(from)) * place.fract()) as u8;
     RGBColor(mix(from.0, to.0), mix(from.1, to.1), mix(from.2, to.2))
 }
@@ -56,9 +61,13 @@ pub fn axes<'a>(area: &Area<'a>, caption: &str, x: (&str, Range<f32>), y: (&str,
 
 /// A strip of [`heat`] in the top right corner, with the values at its ends.
 pub fn legend(area: &Area, low: &str, high: &str) -> Drawn {
+    legend_of(area, low, high, heat)
+}
+
+pub fn legend_of(area: &Area, low: &str, high: &str, colour: impl Fn(f32) -> RGBColor) -> Drawn {
     let left = area.dim_in_pixel().0 as i32 - 200;
     for step in 0..120 {
-        area.draw(&Rectangle::new([(left + step, 12), (left + step + 1, 22)], heat(step as f32 / 119.0).filled()))?;
+        area.draw(&Rectangle::new([(left + step, 12), (left + step + 1, 22)], colour(step as f32 / 119.0).filled()))?;
     }
     let low_width = area.estimate_text_size(low, &text(13))?.0 as i32;
     area.draw_text(low, &text(13), (left - 8 - low_width, 10))?;

@@ -1,11 +1,13 @@
 //! Pictures of scans.
 
 mod canvas;
+mod grid;
 mod views;
 
 use std::io::Write;
 
 pub use canvas::Drawn;
+pub use grid::{Axis, GridPicture, Shading};
 
 use crate::lidar::Point;
 

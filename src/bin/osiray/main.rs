@@ -1,12 +1,15 @@
 //! The `osiray` program.
 
+mod compare;
 mod demo;
 mod failure;
 mod options;
 mod pack;
 mod plot;
+mod resimulate;
 mod run;
 mod sensors;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -14,7 +17,7 @@ use clap::Parser;
 
 /// A lidar model for ASAM OSI: ground truth in, point clouds out.
 ///
-/// Exit codes: 0 done, 1 bad data or I/O, 2 bad usage or settings.
+/// Exit codes: 0 done, 1 bad data, I/O or a failed threshold, 2 bad usage or settings.
 #[derive(Parser)]
 #[command(name = "osiray", version, verbatim_doc_comment)]
 enum Command {
@@ -26,8 +29,12 @@ enum Command {
     Run(run::Run),
     /// List the presets, or print one sensor's effective settings
     Sensors(sensors::Sensors),
-    /// Draw one scan of a trace
+    /// Draw one scan of a trace or a point cloud
     Plot(plot::Plot),
+    /// Compare real scans with simulated ones, as point clouds, scan grids and occupancy grids
+    Compare(compare::Compare),
+    /// Rebuild a real scan's scene from its labelled boxes, simulate it, and compare the two
+    Resimulate(resimulate::Resimulate),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +44,8 @@ fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Sensors(command) => command.execute(),
         Command::Plot(command) => command.execute(),
+        Command::Compare(command) => command.execute(),
+        Command::Resimulate(command) => command.execute(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

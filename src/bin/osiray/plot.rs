@@ -71,26 +71,16 @@ impl Plot {
     }
 
     fn too_short(&self, scans: u64) -> FileError {
-        FileError::new(
-            &self.input.trace,
-            format_args!("has {scans} scans, counted from 0, so there is no --frame {}", self.frame),
-        )
+        FileError::no_frame(&self.input.trace, scans, self.frame)
     }
 
     fn stored(&self, config: &SensorConfig) -> Outcome<Shown> {
-        let mut clouds = Scans::open(&self.input.trace, config.output.elevation_positive)?;
-        let mut scans = 0;
-        while let Some(mut cloud) = clouds.next_scan()? {
-            if scans == self.frame {
-                if let Some(centre_m) = cloud.far_centre_m() {
-                    tell("note", "the cloud is in map coordinates, so it is drawn as seen from its middle");
-                    cloud.move_into(&centre_m.into());
-                }
-                return Ok(Shown { end_ns: None, points: cloud.points.iter().map(CloudPoint::to_point).collect() });
-            }
-            scans += 1;
+        let mut cloud = Scans::open(&self.input.trace, config.output.elevation_positive)?.frame(self.frame)?;
+        if let Some(centre_m) = cloud.far_centre_m() {
+            tell("note", "the cloud is in map coordinates, so it is drawn as seen from its middle");
+            cloud.move_into(&centre_m.into());
         }
-        Err(self.too_short(scans).into())
+        Ok(Shown { end_ns: None, points: cloud.points.iter().map(CloudPoint::to_point).collect() })
     }
 
     fn recorded(&self, config: &SensorConfig) -> Outcome<Shown> {

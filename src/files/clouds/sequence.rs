@@ -33,6 +33,7 @@ fn is_trace(path: &Path) -> bool {
 
 /// Holds one scan at a time.
 pub struct Scans {
+    path: PathBuf,
     files: Vec<PathBuf>,
     opened: usize,
     open: Clouds,
@@ -42,11 +43,29 @@ pub struct Scans {
 impl Scans {
     /// `path` is a file, a folder, or a file name with `{frame}` in it. `elevation_positive` is that of SensorData.
     pub fn open(path: &Path, elevation_positive: ElevationSign) -> Result<Self, FileError> {
-        Ok(Self { files: list(path)?, opened: 0, open: Box::new(std::iter::empty()), elevation_positive })
+        Ok(Self {
+            path: path.into(),
+            files: list(path)?,
+            opened: 0,
+            open: Box::new(std::iter::empty()),
+            elevation_positive,
+        })
     }
 
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// Skips `frame` scans and gives the next.
+    pub fn frame(&mut self, frame: u64) -> Result<Cloud, FileError> {
+        let mut scans = 0;
+        while let Some(cloud) = self.next_scan()? {
+            if scans == frame {
+                return Ok(cloud);
+            }
+            scans += 1;
+        }
+        Err(FileError::no_frame(&self.path, scans, frame))
     }
 
     pub fn next_scan(&mut self) -> Result<Option<Cloud>, FileError> {

@@ -1,0 +1,103 @@
+//! `osiray resimulate`.
+
+use std::path::PathBuf;
+
+use osiray::files::clouds::{Cloud, Scans};
+use osiray::files::{FileError, Format, InFile, Output, create_file, write_frame};
+use osiray::osi::{InputKind, Message};
+use osiray::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
+use osiray::world::{NO_OBJECT, Pose, Vec3};
+use osiray::{Sensor, SensorConfig};
+
+use crate::compare::boxes_of_frame;
+use crate::failure::{Outcome, tell};
+use crate::options::SensorOptions;
+use crate::verdict::Scoring;
+
+#[derive(clap::Args)]
+#[command(after_help = "Writes scene.osi, simulated.pcd and report.html.")]
+pub struct Resimulate {
+    /// A recorded scan, in the sensor's frame
+    scan: PathBuf,
+    /// Its objects, in the sensor's frame: a CSV file, or KITTI labels in a .txt file
+    #[arg(long, value_name = "FILE")]
+    boxes: PathBuf,
+    /// The KITTI calibration that the labels refer to
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+    /// Which scan of a sequence to take, counted from 0
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    frame: u64,
+    /// Also compare what has no box, such as buildings, though the scene lacks it
+    #[arg(long)]
+    keep_unlabelled: bool,
+    #[command(flatten)]
+    sensor: SensorOptions,
+    #[command(flatten)]
+    scoring: Scoring,
+    /// The folder to write into
+    #[arg(short, long, default_value = "osiray-resimulation", value_name = "FOLDER")]
+    output: PathBuf,
+}
+
+impl Resimulate {
+    pub fn execute(self) -> Outcome {
+        // The scan says where the sensor is.
+        let config = SensorConfig { mounting: Default::default(), ..self.sensor.load()? };
+        let mut comparison = self.scoring.start()?;
+        let calibration = self.calibration.as_deref().map(Calibration::read).transpose()?;
+        let boxes = boxes_of_frame(&read_boxes(&self.boxes, calibration.as_ref())?, self.frame);
+        let mut scans = Scans::open(&self.scan, config.output.elevation_positive)?;
+        let mut real = Cloud { pose: None, ..scans.frame(self.frame)? };
+        real.points.iter_mut().for_each(|point| point.intensity *= self.scoring.intensity_scale);
+        label(&mut real, &boxes);
+        if real.points.iter().all(|point| point.object_id == NO_OBJECT) {
+            tell("warning", "no point of the scan lies in a box; both must be in the sensor's frame, in metres");
+        }
+        let ground = self.fit_ground(&real)?;
+
+        let mut inputs = self.sensor.inputs(Some(&self.boxes));
+        inputs.extend(scans.files().iter().chain(&self.calibration).cloned());
+        let [scene_path, cloud_path, page_path] =
+            ["scene.osi", "simulated.pcd", "report.html"].map(|name| self.output.join(name));
+        let scene = Scene { boxes: &boxes, ground: &ground };
+        let view = scene.sensor_view(&Pose::identity(), config.scan.offset_ns()).encode_to_vec();
+        let mut sensor = Sensor::new(config)?;
+        write_frame(&mut create_file(&scene_path, &inputs)?, &view).in_file(&scene_path)?;
+        sensor.feed(InputKind::SensorView, &view, 0).in_file(&scene_path)?;
+        let mut scan = sensor.next_scan().ok_or_else(|| FileError::new(&scene_path, "gives no scan"))?;
+        let mut output = Output::new(&cloud_path.to_string_lossy(), Format::Pcd, self.sensor.name(), inputs.clone());
+        output.write(&mut scan).and_then(|()| output.finish())?;
+        let mut simulated: Cloud = scan.points().collect();
+        sensor.take_warnings().iter().for_each(|warning| tell("warning", warning));
+
+        label(&mut simulated, &boxes);
+        if !self.keep_unlabelled {
+            let is_high: Vec<bool> = real.points.iter().map(|point| ground.is_cleared_by(point.position_m)).collect();
+            drop_what_the_scene_lacks([&mut real, &mut simulated], &is_high);
+            let dropped = is_high.len() - real.points.len();
+            tell(
+                "note",
+                &format!("{dropped} real points are on things without a box, and are left out with what they hide"),
+            );
+        }
+        comparison.name_objects(&boxes);
+        comparison.add([&real, &simulated]);
+        self.scoring.finish(
+            &comparison,
+            [&self.scan.to_string_lossy(), self.sensor.name()],
+            Some(&page_path),
+            &inputs,
+        )?;
+        tell("done", &format!("wrote scene.osi, simulated.pcd and report.html to {}", self.output.display()));
+        Ok(())
+    }
+
+    fn fit_ground(&self, real: &Cloud) -> Result<Ground, FileError> {
+        let unlabelled = real.points.iter().filter(|point| point.object_id == NO_OBJECT);
+        let ground = Ground::fit(unlabelled.map(|point| point.position_m));
+        ground.filter(|ground| ground.clearance_m(Vec3::zeros()) > 0.1).ok_or_else(|| {
+            FileError::new(&self.scan, "shows no ground below the sensor; it must be in the sensor's frame, with z up")
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! How a comparison is printed, judged and drawn.
+
+use std::{io::Write, path::Path, path::PathBuf};
+
+use osiray::files::{InFile, create_file};
+use osiray::validate::{Comparison, Report, Settings, html};
+use serde_json::{Value, json};
+
+use crate::failure::{Failure, Outcome, print, tell};
+
+#[derive(clap::Args)]
+pub struct Scoring {
+    #[command(flatten)]
+    settings: Settings,
+    /// Multiplies the real intensities, to bring them to per cent
+    #[arg(long, default_value_t = 1.0, value_name = "FACTOR")]
+    pub intensity_scale: f32,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    /// Fail if a figure of --json is below this, such as scan_grid.pearson=0.9; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = threshold)]
+    min: Vec<(String, f64)>,
+    /// Fail if a figure of --json is above this, such as point_cloud.chamfer_m=0.1; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = threshold)]
+    max: Vec<(String, f64)>,
+}
+
+fn pointer(key: &str) -> String {
+    format!("/{}", key.replace('.', "/"))
+}
+
+fn threshold(text: &str) -> Result<(String, f64), String> {
+    let (key, limit) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    let limit =
+        limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite()).ok_or("the value must be a number")?;
+    // Classes come from the user's boxes. Each has the figures of all objects together.
+    let key = key.trim();
+    let of_class = key.strip_prefix("point_cloud.objects.classes.").and_then(|rest| rest.rsplit_once('.'));
+    let general = of_class.map_or(key.into(), |(_, figure)| format!("point_cloud.objects.{figure}"));
+    match json!(Comparison::default().report()).pointer(&pointer(&general)) {
+        Some(Value::Null | Value::Number(_)) => Ok((key.into(), limit)),
+        _ => Err(format!("{key} is not a figure of --json")),
+    }
+}
+
+impl Scoring {
+    pub fn start(&self) -> Outcome<Comparison> {
+        if !(self.intensity_scale > 0.0 && self.intensity_scale.is_finite()) {
+            return Err(Failure::Usage("--intensity-scale: must be above 0".into()));
+        }
+        Comparison::new(self.settings).map_err(Failure::Usage)
+    }
+
+    /// Whether each threshold is met, and a sentence on it. A figure that is not defined meets none.
+    fn verdicts(&self, report: &Report) -> Vec<(bool, String)> {
+        let figures = json!(report);
+        let judge = |(key, limit): &(String, f64), bound: &str, holds: fn(&f64, &f64) -> bool| {
+            let found = figures.pointer(&pointer(key)).and_then(Value::as_f64);
+            let found_text = found.map_or("not defined".into(), |found| found.to_string());
+            (
+                found.is_some_and(|found| holds(&found, limit)),
+                format!("{key} is {found_text}, and must be {bound} {limit}"),
+            )
+        };
+        let lows = self.min.iter().map(|threshold| judge(threshold, "at least", f64::ge));
+        lows.chain(self.max.iter().map(|threshold| judge(threshold, "at most", f64::le))).collect()
+    }
+
+    /// `names` are those of the two sides, and `page` is where the HTML report goes.
+    pub fn finish(
+        &self,
+        comparison: &Comparison,
+        names: [&str; 2],
+        page: Option<&Path>,
+        inputs: &[PathBuf],
+    ) -> Outcome {
+        let report = comparison.report();
+        let verdicts = self.verdicts(&report);
+        if report.scan_grid.observed_cells == 0 {
+            tell("warning", "the grids are empty: no point lies within --reach of the sensor");
+        }
+        if let Some(path) = page {
+            let line = |(is_met, text): &(bool, String)| format!("{}: {text}", if *is_met { "Met" } else { "FAILED" });
+            let page = html(comparison, names, &verdicts.iter().map(line).collect::<Vec<_>>()).in_file(path)?;
+            create_file(path, inputs)?.write_all(page.as_bytes()).in_file(path)?;
+        }
+        print(if self.json { format!("{:#}", json!(report)) } else { report.to_string() })?;
+        let failed: Vec<String> = verdicts.into_iter().filter(|(is_met, _)| !is_met).map(|(_, text)| text).collect();
+        if failed.is_empty() { Ok(()) } else { Err(Failure::Data(failed.join("; "))) }
+    }
+}
