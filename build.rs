@@ -1,4 +1,4 @@
-//! Compiles the OSI schema and, for the program, builds the FMU's library so that it can be embedded.
+//! Compiles the schemas and, for the program, builds the FMU's library so that it can be embedded.
 
 use std::{env, error::Error, fs, path::Path, path::PathBuf, process::Command};
 
@@ -26,7 +26,7 @@ fn main() -> Result<()> {
 
 fn compile_schema(out_dir: &Path) -> Result<()> {
     println!("cargo::rerun-if-changed=osi-proto");
-    let descriptors = protox::compile(["input.proto", "output.proto"], ["osi-proto"])?;
+    let descriptors = protox::compile(["input.proto", "output.proto", "tis.proto"], ["osi-proto"])?;
     fs::write(out_dir.join("osi3.descriptors"), descriptors.encode_to_vec())?;
     Ok(prost_build::Config::new().compile_fds(descriptors)?)
 }

@@ -11,6 +11,16 @@
     <Unit name="mm/h">
       <BaseUnit m="1" s="-1" factor="2.7777777777777776e-7"/>
     </Unit>
+    <Unit name="m/s">
+      <BaseUnit m="1" s="-1"/>
+    </Unit>
+    <Unit name="s">
+      <BaseUnit s="1"/>
+    </Unit>
+    <Unit name="dB">
+    </Unit>
+    <Unit name="dBsm">
+    </Unit>
   </UnitDefinitions>
   <LogCategories>
     <Category name="logStatusWarning"/>
@@ -167,52 +177,76 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="valid" valueReference="18" description="The output holds a scan" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="TisDataOut.base.lo" valueReference="18" description="A TIS&apos;s table; see documentation/tis.proto" causality="output" variability="discrete" initial="exact">
+      <Integer start="0"/>
+      <Annotations>
+        <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
+          <osmp:osmp-binary-variable name="TisDataOut" role="base.lo" mime-type="application/x-protobuf; type=osiray.TisData"/>
+        </Tool>
+      </Annotations>
+    </ScalarVariable>
+    <ScalarVariable name="TisDataOut.base.hi" valueReference="19" description="A TIS&apos;s table; see documentation/tis.proto" causality="output" variability="discrete" initial="exact">
+      <Integer start="0"/>
+      <Annotations>
+        <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
+          <osmp:osmp-binary-variable name="TisDataOut" role="base.hi" mime-type="application/x-protobuf; type=osiray.TisData"/>
+        </Tool>
+      </Annotations>
+    </ScalarVariable>
+    <ScalarVariable name="TisDataOut.size" valueReference="20" description="A TIS&apos;s table; see documentation/tis.proto" causality="output" variability="discrete" initial="exact">
+      <Integer start="0"/>
+      <Annotations>
+        <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
+          <osmp:osmp-binary-variable name="TisDataOut" role="size" mime-type="application/x-protobuf; type=osiray.TisData"/>
+        </Tool>
+      </Annotations>
+    </ScalarVariable>
+    <ScalarVariable name="valid" valueReference="21" description="The output holds a scan" causality="output" variability="discrete" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="fresh" valueReference="19" description="That scan is new in this step" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="fresh" valueReference="22" description="That scan is new in this step" causality="output" variability="discrete" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="count" valueReference="20" description="The number of detections in that scan" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="count" valueReference="23" description="The number of detections in that scan" causality="output" variability="discrete" initial="exact">
       <Integer start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="sensor" valueReference="21" description="A preset, a path or inline JSON; empty for the packed sensor" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="sensor" valueReference="24" description="A preset, a path or inline JSON; empty for the packed sensor" causality="parameter" variability="fixed" initial="exact">
       <String start=""/>
     </ScalarVariable>
-    <ScalarVariable name="seed" valueReference="22" description="The seed of all randomness; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="seed" valueReference="25" description="The seed of all randomness; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
       <Integer start="-1"/>
     </ScalarVariable>
-    <ScalarVariable name="threads" valueReference="23" description="0 for one on each core; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="threads" valueReference="26" description="0 for one on each core; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
       <Integer start="-1"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.override" valueReference="24" description="The six mounting values replace all others" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.override" valueReference="27" description="The six mounting values replace all others" causality="parameter" variability="tunable" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.x_m" valueReference="25" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.x_m" valueReference="28" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.y_m" valueReference="26" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.y_m" valueReference="29" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.z_m" valueReference="27" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.z_m" valueReference="30" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.roll_deg" valueReference="28" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.roll_deg" valueReference="31" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.pitch_deg" valueReference="29" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.pitch_deg" valueReference="32" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.yaw_deg" valueReference="30" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.override" valueReference="31" description="The two weather values replace all others" causality="input" variability="discrete">
+    <ScalarVariable name="weather.override" valueReference="34" description="The two weather values replace all others" causality="input" variability="discrete">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.rain_mm_h" valueReference="32" description="Counts while weather.override is true" causality="input" variability="discrete">
+    <ScalarVariable name="weather.rain_mm_h" valueReference="35" description="Counts while weather.override is true" causality="input" variability="discrete">
       <Real unit="mm/h" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.visibility_m" valueReference="33" description="0 for clear air; counts while weather.override is true" causality="input" variability="discrete">
+    <ScalarVariable name="weather.visibility_m" valueReference="36" description="0 for clear air; counts while weather.override is true" causality="input" variability="discrete">
       <Real unit="m" start="0"/>
     </ScalarVariable>
   </ModelVariables>
@@ -224,6 +258,9 @@
       <Unknown index="19"/>
       <Unknown index="20"/>
       <Unknown index="21"/>
+      <Unknown index="22"/>
+      <Unknown index="23"/>
+      <Unknown index="24"/>
     </Outputs>
     <InitialUnknowns>
       <Unknown index="7"/>

@@ -43,6 +43,8 @@ pub mod scan;
 #[cfg(feature = "cli")]
 pub mod scenario;
 pub mod sensor;
+mod sheet;
+pub mod tis;
 pub mod trace;
 #[cfg(feature = "cli")]
 pub mod validate;

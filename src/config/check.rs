@@ -25,7 +25,7 @@ impl SensorConfig {
         within("threads", self.threads.into(), 0.0..=256.0)?;
         self.mounting.check()?;
         self.scan.check()?;
-        self.beam.check(10.0)?;
+        self.tis.as_ref().map_or_else(|| self.beam.check(10.0), |tis| tis.check(self))?;
         self.lidar.check()?;
         self.weather.check()?;
         within("range.max_m", self.range.max_m, 0.01..=10_000.0)?;

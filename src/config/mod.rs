@@ -7,11 +7,12 @@ mod presets;
 mod scan;
 mod settings;
 mod source;
+mod tis;
 mod world;
 
 pub use check::MAX_BEAMS;
 pub use presets::{DEFAULT_PRESET, preset_names};
-pub use {lidar::*, paths::visit_paths, scan::*, settings::*, world::*};
+pub use {lidar::*, paths::visit_paths, scan::*, settings::*, tis::*, world::*};
 
 /// Why a sensor's settings cannot be used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -2,6 +2,8 @@
 
 /// The sensor that is used when none is named, and that a file without `extends` builds on.
 pub const DEFAULT_PRESET: &str = "generic-64";
+/// What a file builds on instead if it has `tis` settings.
+pub(super) const TIS_PRESET: &str = "tis";
 
 macro_rules! presets {
     ($($name:literal),* $(,)?) => {
@@ -25,7 +27,11 @@ const PRESETS: &[(&str, &str)] = presets![
     "hesai-at128",
     "livox-mid40",
     "ibeo-lux",
-    "valeo-scala1"
+    "valeo-scala1",
+    "tis",
+    "tis-long-range-radar",
+    "tis-corner-radar",
+    "tis-laser-scanner"
 ];
 
 /// The names of all presets.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BeamConfig, LidarConfig, ScanConfig, Weather, WorldConfig};
+use super::{BeamConfig, LidarConfig, ScanConfig, TisConfig, Weather, WorldConfig};
 
 /// Everything that describes one sensor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct SensorConfig {
     pub beam: BeamConfig,
     #[serde(default)]
     pub lidar: LidarConfig,
+    /// Makes this a Technology Independent Sensor instead of a lidar.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tis: Option<TisConfig>,
     #[serde(default)]
     pub world: WorldConfig,
     #[serde(default)]

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use serde_json::{Map, Value};
 
 use super::paths::anchor_paths;
-use super::presets::preset_text;
+use super::presets::{TIS_PRESET, preset_text};
 use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
 
 const MAX_EXTENDS_DEPTH: usize = 16;
@@ -52,6 +52,7 @@ fn resolve(sensor: &str, folder: &Path, depth: usize) -> Result<Value, ConfigErr
 
     let extends = layer.shift_remove("extends");
     let base = match &extends {
+        None if layer.get("tis").is_some_and(|tis| !tis.is_null()) => default_base.and(Some(TIS_PRESET)),
         None => default_base,
         Some(Value::String(name)) => Some(name.as_str()),
         Some(other) => {

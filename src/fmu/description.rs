@@ -5,7 +5,7 @@ use std::io;
 use quick_xml::events::{BytesDecl, Event};
 
 use super::logger::{ERROR_CATEGORY, WARNING_CATEGORY};
-use super::variables::{Key, Port, Use, Value, Variable, table};
+use super::variables::{Key, Port, SlotField, Use, Value, Variable, table};
 use super::{GUID, MODEL_IDENTIFIER};
 use crate::config::SensorConfig;
 use crate::osi;
@@ -15,11 +15,15 @@ type Attributes<'a> = &'a [(&'a str, &'a str)];
 
 const OSMP_VERSION: &str = "1.6.0";
 
-/// Each unit in SI base units.
-const UNITS: [(&str, Attributes); 3] = [
+/// Each unit in SI base units, which a logarithm has none of.
+const UNITS: [(&str, Attributes); 7] = [
     ("m", &[("m", "1")]),
     ("deg", &[("rad", "1"), ("factor", "0.017453292519943295")]),
     ("mm/h", &[("m", "1"), ("s", "-1"), ("factor", "2.7777777777777776e-7")]),
+    ("m/s", &[("m", "1"), ("s", "-1")]),
+    ("s", &[("s", "1")]),
+    ("dB", &[]),
+    ("dBsm", &[]),
 ];
 
 fn empty(xml: &mut Writer, name: &str, attributes: Attributes) -> io::Result<()> {
@@ -46,12 +50,17 @@ fn osi_version() -> String {
 
 /// The description of an FMU that is packed with `config`.
 pub fn model_description(config: &SensorConfig) -> String {
+    model_description_with_slots(config, 0)
+}
+
+/// The same with plain outputs for the first `slots` readings of a TIS.
+pub fn model_description_with_slots(config: &SensorConfig, slots: u32) -> String {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    write_document(&mut xml, config).expect("a Vec grows");
+    write_document(&mut xml, config, slots).expect("a Vec grows");
     String::from_utf8_lossy(xml.get_ref()).into_owned() + "\n"
 }
 
-fn write_document(xml: &mut Writer, config: &SensorConfig) -> io::Result<()> {
+fn write_document(xml: &mut Writer, config: &SensorConfig, slots: u32) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let model = [
         ("fmiVersion", "2.0"),
@@ -68,13 +77,15 @@ fn write_document(xml: &mut Writer, config: &SensorConfig) -> io::Result<()> {
         ("canHandleVariableCommunicationStepSize", "true"),
         ("canNotUseMemoryManagementFunctions", "true"),
     ];
-    let variables = table();
+    let variables: Vec<_> = table().into_iter().chain(SlotField::all(slots).map(SlotField::variable)).collect();
     nested(xml, "fmiModelDescription", &model, |xml| {
         empty(xml, "CoSimulation", &co_simulation)?;
         nested(xml, "UnitDefinitions", &[], |xml| {
-            UNITS
-                .iter()
-                .try_for_each(|(name, base)| nested(xml, "Unit", &[("name", name)], |xml| empty(xml, "BaseUnit", base)))
+            UNITS.iter().try_for_each(|(name, base)| {
+                nested(xml, "Unit", &[("name", name)], |xml| {
+                    if base.is_empty() { Ok(()) } else { empty(xml, "BaseUnit", base) }
+                })
+            })
         })?;
         nested(xml, "LogCategories", &[], |xml| {
             let categories = [WARNING_CATEGORY, ERROR_CATEGORY];
@@ -89,7 +100,7 @@ fn write_document(xml: &mut Writer, config: &SensorConfig) -> io::Result<()> {
             &[("version", OSMP_VERSION), ("osi-version", &osi_version())],
         )?;
         nested(xml, "ModelVariables", &[], |xml| {
-            variables.iter().enumerate().try_for_each(|(reference, variable)| write_variable(xml, reference, variable))
+            variables.iter().enumerate().try_for_each(|(place, variable)| write_variable(xml, place, variable))
         })?;
         nested(xml, "ModelStructure", &[], |xml| {
             write_unknowns(xml, "Outputs", &variables, Use::Output)?;
@@ -98,7 +109,7 @@ fn write_document(xml: &mut Writer, config: &SensorConfig) -> io::Result<()> {
     })
 }
 
-fn write_variable(xml: &mut Writer, reference: usize, variable: &Variable) -> io::Result<()> {
+fn write_variable(xml: &mut Writer, place: usize, variable: &Variable) -> io::Result<()> {
     let (causality, variability, initial) = match variable.usage {
         Use::Fixed => ("parameter", "fixed", Some("exact")),
         Use::Tunable => ("parameter", "tunable", Some("exact")),
@@ -106,7 +117,7 @@ fn write_variable(xml: &mut Writer, reference: usize, variable: &Variable) -> io
         Use::Input => ("input", "discrete", None),
         Use::Output => ("output", "discrete", Some("exact")),
     };
-    let reference = reference.to_string();
+    let reference = if let Key::Slot(field) = variable.key { field.reference() } else { place as u32 }.to_string();
     let mut attributes = vec![
         ("name", variable.name.as_str()),
         ("valueReference", &reference),
@@ -127,8 +138,14 @@ fn write_variable(xml: &mut Writer, reference: usize, variable: &Variable) -> io
     nested(xml, "ScalarVariable", &attributes, |xml| {
         empty(xml, variable.start.type_name(), &typed)?;
         let Key::Binary(port, role) = variable.key else { return Ok(()) };
-        let mime =
-            format!("application/x-open-simulation-interface; type={}; version={}", port.message_type(), osi_version());
+        let mime = match port {
+            Port::TisDataOut => format!("application/x-protobuf; type={}", port.message_type()),
+            _ => format!(
+                "application/x-open-simulation-interface; type={}; version={}",
+                port.message_type(),
+                osi_version()
+            ),
+        };
         let binary = [("name", port.name()), ("role", Port::ROLES[role]), ("mime-type", &mime)];
         osmp_annotation(xml, "Annotations", "osmp:osmp-binary-variable", &binary)
     })

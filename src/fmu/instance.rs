@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use super::logger::Logger;
 use super::values::Values;
-use super::variables::{Key, Port, Use, Value};
+use super::variables::{Key, Port, SlotField, Use, Value};
 use super::{PACKED_SENSOR, Status};
 use crate::config::{DEFAULT_PRESET, Mounting, SensorConfig, Weather};
 use crate::notes::Notes;
-use crate::osi::{InputKind, Message, SensorDataBuffer, view_config_request};
-use crate::scan::Pattern;
-use crate::sensor::Sensor;
+use crate::osi::{InputKind, Message, SensorDataBuffer};
+use crate::sensor::{Sensor, view_request};
 
 /// The error is a message for the log.
 pub type Outcome = Result<Status, String>;
@@ -31,6 +30,8 @@ struct Running {
     from_file: (Mounting, Weather),
     /// The published scan, and the one before it, which OSMP lets the master read for one more step.
     buffers: [SensorDataBuffer; 2],
+    /// The same for `TisDataOut`.
+    tables: [Vec<u8>; 2],
 }
 
 pub struct Instance {
@@ -38,6 +39,8 @@ pub struct Instance {
     resources: Option<PathBuf>,
     phase: Phase,
     values: Values,
+    /// The last output of a slot that the master has asked for.
+    slot_value: Option<Value>,
     notes: Notes,
     /// Every request that the master has been shown, the current one last; it may still hold their addresses.
     requests: Vec<Vec<u8>>,
@@ -55,6 +58,7 @@ impl Instance {
             resources,
             phase: Phase::Instantiated,
             values,
+            slot_value: None,
             notes,
             requests: Vec::new(),
             request_is_stale: true,
@@ -113,7 +117,7 @@ impl Instance {
             };
             fed.map_err(|error| format!("{}: {error}", port.name()))?;
         }
-        self.running = Some(Running { sensor, from_file, buffers: Default::default() });
+        self.running = Some(Running { sensor, from_file, buffers: Default::default(), tables: Default::default() });
         self.apply_overrides()?;
         self.update_request()?;
         self.phase = Phase::Stepping;
@@ -171,14 +175,11 @@ impl Instance {
     /// OSMP wants the sensor's wishes until the master has answered, and from then on an echo of the answer.
     fn update_request(&mut self) -> Result<(), String> {
         let request = match (self.values.received(Port::ViewConfig)?, &self.running) {
-            ([], Some(Running { sensor, .. })) => {
-                view_config_request(sensor.config(), sensor.pattern()).encode_to_vec()
-            }
+            ([], Some(Running { sensor, .. })) => sensor.view_request().encode_to_vec(),
             ([], None) => {
                 let config = self.config()?;
-                let pattern = Pattern::new(&config.scan).map_err(|error| error.to_string())?;
                 let mounting = self.mounting_override().unwrap_or(config.mounting);
-                view_config_request(&SensorConfig { mounting, ..config }, &pattern).encode_to_vec()
+                view_request(&SensorConfig { mounting, ..config }).map_err(|error| error.to_string())?.encode_to_vec()
             }
             (answer, _) => answer.to_vec(),
         };
@@ -191,8 +192,19 @@ impl Instance {
         Ok(())
     }
 
+    /// The slot's output with this reference and the type of `like`, and its value.
+    fn slot(&self, reference: u32, like: &Value) -> Option<(SlotField, Value)> {
+        let field = SlotField::of_reference(reference)?;
+        let running = self.running.as_ref().filter(|_| self.values.is_true(Key::Valid));
+        let value = field.value(running.map_or(&[], |running| running.sensor.readings()));
+        (value.type_name() == like.type_name()).then_some((field, value))
+    }
+
     /// The value of the variable with this reference and the type of `like`.
     pub fn get(&mut self, reference: u32, like: &Value) -> Result<&Value, String> {
+        if let Some((_, value)) = self.slot(reference, like) {
+            return Ok(self.slot_value.insert(value));
+        }
         let is_request = self.values.find(reference, like)?.0.usage == Use::Calculated;
         if is_request && self.request_is_stale && matches!(self.phase, Phase::Instantiated | Phase::Initialising) {
             self.update_request()?;
@@ -202,6 +214,9 @@ impl Instance {
 
     pub fn set(&mut self, reference: u32, value: Value) -> Result<(), String> {
         self.require(&[Phase::Instantiated, Phase::Initialising, Phase::Stepping])?;
+        if let Some((field, current)) = self.slot(reference, &value) {
+            return if current == value { Ok(()) } else { Err(format!("{} is read-only", field.variable().name)) };
+        }
         let is_stepping = self.phase == Phase::Stepping;
         let (variable, current) = self.values.find(reference, &value)?;
         // Some masters write every start value back, which is harmless.
@@ -225,16 +240,19 @@ impl Instance {
         self.apply_overrides()?;
         self.time_s = time_s + step_s;
 
-        let Running { sensor, buffers, .. } = self.running.as_mut().expect("initialised");
+        let Running { sensor, buffers, tables, .. } = self.running.as_mut().expect("initialised");
         let fed = feed(sensor, &self.values, (time_s * 1e9).round() as i64);
         let scan = if fed.is_ok() { sensor.newest_scan() } else { None };
         let is_fresh = scan.is_some();
         if let Some(mut scan) = scan {
             buffers.swap(0, 1);
             scan.encode(&mut buffers[0]);
+            tables.swap(0, 1);
+            scan.encode_table(&mut tables[0]);
         }
         let is_valid = fed.is_ok() && !buffers[0].bytes().is_empty() && (is_fresh || sensor.has_host());
         self.values.publish(Port::SensorDataOut, if is_valid { buffers[0].bytes() } else { &[] });
+        self.values.publish(Port::TisDataOut, if is_valid { &tables[0] } else { &[] });
         self.values.set(Key::Valid, Value::Boolean(is_valid));
         self.values.set(Key::Fresh, Value::Boolean(is_fresh));
         self.values.set(Key::Count, Value::Integer(if is_valid { buffers[0].detection_count() as i32 } else { 0 }));

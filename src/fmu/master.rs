@@ -7,7 +7,7 @@ use libloading::Library;
 use tempfile::TempDir;
 
 use super::types::{CO_SIMULATION, Callbacks, LogFunction};
-use super::variables::{Port, Value, from_integers, table, to_integers};
+use super::variables::{MAX_SLOTS, Port, SlotField, Value, from_integers, table, to_integers};
 use super::{GUID, Status, pack::library_path};
 
 type Component = *mut c_void;
@@ -93,7 +93,8 @@ pub struct Slave<'a> {
 }
 
 fn variable(name: &str) -> (u32, Value) {
-    let found = table().into_iter().zip(0..).find(|(variable, _)| variable.name == name);
+    let slots = SlotField::all(MAX_SLOTS).map(|field| (field.variable(), field.reference()));
+    let found = table().into_iter().zip(0..).chain(slots).find(|(variable, _)| variable.name == name);
     found.map(|(variable, reference)| (reference, variable.start)).unwrap_or_else(|| panic!("no variable {name}"))
 }
 
@@ -186,6 +187,11 @@ impl Slave<'_> {
     /// The encoded SensorData; empty if there is none.
     pub fn output(&self) -> &[u8] {
         self.read(Port::SensorDataOut)
+    }
+
+    /// The encoded TisData; empty if there is none.
+    pub fn table(&self) -> &[u8] {
+        self.read(Port::TisDataOut)
     }
 
     /// The encoded SensorViewConfiguration that the sensor asks for.

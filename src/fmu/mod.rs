@@ -9,14 +9,15 @@ mod logger;
 pub mod master;
 #[cfg(feature = "cli")]
 mod pack;
+mod slots;
 mod types;
 mod values;
 pub mod variables;
 
 #[cfg(feature = "cli")]
-pub use description::model_description;
+pub use description::{model_description, model_description_with_slots};
 #[cfg(feature = "cli")]
-pub use pack::pack;
+pub use pack::{pack, pack_with_slots};
 pub use types::Status;
 
 pub const MODEL_IDENTIFIER: &str = "osiray";

@@ -1,5 +1,6 @@
 //! The FMU's variables: one table for the getters, the setters and the model description.
 
+pub use super::slots::{MAX_SLOTS, SlotField};
 use crate::config::Mounting;
 
 /// One of OSMP's binary variables, which FMI 2 carries as three integers.
@@ -11,16 +12,18 @@ pub enum Port {
     ViewConfig,
     GroundTruthInit,
     GroundTruthIn,
+    TisDataOut,
 }
 
 impl Port {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::SensorViewIn,
         Self::SensorDataOut,
         Self::ViewConfigRequest,
         Self::ViewConfig,
         Self::GroundTruthInit,
         Self::GroundTruthIn,
+        Self::TisDataOut,
     ];
     pub const ROLES: [&str; 3] = ["base.lo", "base.hi", "size"];
 
@@ -41,6 +44,9 @@ impl Port {
             Self::GroundTruthInit => ("OSMPGroundTruthInit", "GroundTruth", Use::Fixed, "Content that never changes"),
             Self::GroundTruthIn => {
                 ("GroundTruthIn", "GroundTruth", Use::Input, "The world, where there is no SensorView")
+            }
+            Self::TisDataOut => {
+                ("TisDataOut", "osiray.TisData", Use::Output, "A TIS's table; see documentation/tis.proto")
             }
         }
     }
@@ -126,6 +132,7 @@ pub enum Key {
     WeatherOverride,
     Rain,
     Visibility,
+    Slot(SlotField),
 }
 
 #[derive(Debug, Clone)]
@@ -138,15 +145,28 @@ pub struct Variable {
     pub description: &'static str,
 }
 
-/// All variables. A variable's value reference is its place in the list.
+impl Variable {
+    /// The ending of the name tells the unit.
+    pub(super) fn new(key: Key, name: String, usage: Use, start: Value, description: &'static str) -> Self {
+        let units = [
+            ("_m", "m"),
+            ("_deg", "deg"),
+            ("_mm_h", "mm/h"),
+            ("_m_s", "m/s"),
+            ("_s", "s"),
+            ("_db", "dB"),
+            ("_dbsm", "dBsm"),
+        ];
+        let unit = units.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, unit)| unit);
+        Self { key, name, usage, start, unit, description }
+    }
+}
+
+/// All variables but those of slots. A variable's value reference is its place in the list.
 pub fn table() -> Vec<Variable> {
     let mut table = Vec::new();
     let mut add = |key, name: &str, usage, start, description| {
-        let unit = [("_m", "m"), ("_deg", "deg"), ("_mm_h", "mm/h")]
-            .into_iter()
-            .find(|(ending, _)| name.ends_with(ending))
-            .map(|(_, unit)| unit);
-        table.push(Variable { key, name: name.into(), usage, start, unit, description });
+        table.push(Variable::new(key, name.into(), usage, start, description));
     };
     for port in Port::ALL {
         let (name, _, usage, description) = port.row();

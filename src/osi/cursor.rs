@@ -35,4 +35,15 @@ impl Cursor<'_> {
         self.put([key(tag, DOUBLE)]);
         self.put(value.into().to_le_bytes());
     }
+
+    /// An OSI `Identifier`.
+    #[inline(always)]
+    pub fn identifier(&mut self, tag: u8, mut value: u64) {
+        self.put([key(tag, LENGTH_DELIMITED), 1 + prost::encoding::encoded_len_varint(value) as u8, key(1, VARINT)]);
+        while value >= 0x80 {
+            self.put([value as u8 | 0x80]);
+            value >>= 7;
+        }
+        self.put([value as u8]);
+    }
 }

@@ -7,6 +7,7 @@ mod objects;
 mod output;
 #[cfg(feature = "cli")]
 mod points;
+mod readings;
 mod statics;
 mod values;
 mod view_config;
@@ -20,6 +21,7 @@ pub(crate) use output::{Encoder, Header};
 #[cfg(feature = "cli")]
 pub use points::points_of;
 pub use prost::Message;
+pub(crate) use readings::{encode_detections, encode_table};
 pub(crate) use statics::StaticMemory;
 pub use view_config::view_config_request;
 
@@ -29,7 +31,13 @@ pub mod osi3 {
     include!(concat!(env!("OUT_DIR"), "/osi3.rs"));
 }
 
-/// The schema of [`osi3`], as an encoded `FileDescriptorSet`.
+/// The message of the port `TisDataOut`, which is our own.
+pub mod tis_data {
+    include!(concat!(env!("OUT_DIR"), "/osiray.rs"));
+}
+pub use tis_data::TisData;
+
+/// The schemas of [`osi3`] and [`tis_data`], as an encoded `FileDescriptorSet`.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/osi3.descriptors"));
 
 /// The release of OSI that the output follows.

@@ -6,11 +6,16 @@ use crate::lidar::{Point, PointKind};
 use crate::scan::direction;
 use crate::world::NO_OBJECT;
 
-/// The detections of all its lidars. OSI has no ring or firing time, so those are 0.
+/// The detections of all its lidars and radars. OSI has no ring or firing time, so those are 0.
 pub fn points_of(data: &osi3::SensorData, elevation_positive: ElevationSign) -> impl Iterator<Item = Point> {
-    let detections =
-        data.feature_data.iter().flat_map(|features| &features.lidar_sensor).flat_map(|lidar| &lidar.detection);
-    detections.filter_map(move |detection| {
+    let features = data.feature_data.iter();
+    let of_lidars = features.clone().flat_map(|features| &features.lidar_sensor).flat_map(|lidar| &lidar.detection);
+    let of_radars = features.flat_map(|features| &features.radar_sensor).flat_map(|radar| &radar.detection);
+    let as_lidars = of_radars.map(|&osi3::RadarDetection { object_id, position, radial_velocity, rcs, .. }| {
+        let intensity = rcs.map(|rcs_dbsm| crate::tis::intensity_percent(rcs_dbsm as f32).into());
+        osi3::LidarDetection { object_id, position, radial_velocity, intensity, ..Default::default() }
+    });
+    of_lidars.copied().chain(as_lidars).filter_map(move |detection| {
         let position = detection
             .position
             .filter(|position| position.distance() > 0.0 && detection.classification() != Class::Invalid)?;

@@ -2,11 +2,15 @@
 
 use super::osi3;
 use crate::config::SensorConfig;
-use crate::scan::Pattern;
 
-pub fn view_config_request(config: &SensorConfig, pattern: &Pattern) -> osi3::SensorViewConfiguration {
+/// The sensor sees as far as these absolute azimuths and elevations, and this range.
+pub fn view_config_request(
+    config: &SensorConfig,
+    half_angles_rad: [f64; 2],
+    range_m: f64,
+) -> osi3::SensorViewConfiguration {
     // OSI's fields of view are centred on the x axis, so a sensor that looks to one side needs a wider one.
-    let [horizontal_rad, vertical_rad] = pattern.half_angles_rad().map(|half_rad| 2.0 * half_rad);
+    let [horizontal_rad, vertical_rad] = half_angles_rad.map(|half_rad| 2.0 * half_rad);
     let [x, y, z, angles @ ..] = config.mounting.values();
     // A part of a position cannot be asked for: the answer would fix the rest at zero.
     let position = x.zip(y).zip(z).map(|((x, y), z)| [x, y, z].into());
@@ -20,7 +24,7 @@ pub fn view_config_request(config: &SensorConfig, pattern: &Pattern) -> osi3::Se
             .then_some(osi3::MountingPosition { position, orientation }),
         field_of_view_horizontal: Some(horizontal_rad),
         field_of_view_vertical: Some(vertical_rad),
-        range: Some(config.range.max_m),
+        range: Some(range_m),
         update_cycle_time: Some(osi3::Timestamp::from_ns(period_ns)),
         update_cycle_offset: Some(osi3::Timestamp::from_ns(config.scan.offset_ns().rem_euclid(period_ns))),
         // That would ask the simulator to trace the rays.

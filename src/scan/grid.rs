@@ -5,7 +5,7 @@ use nalgebra::{Rotation3, Vector3};
 use super::{Beam, angles, firing_time_s, wrapped};
 use crate::config::{Axis, FiringOrder, Grid, ScanConfig};
 
-pub(super) fn beams(config: &ScanConfig) -> Vec<Beam> {
+pub fn beams(config: &ScanConfig) -> Vec<Beam> {
     let (azimuth, elevation) = (&config.azimuth, &config.elevation);
     let plane_to_sensor =
         Rotation3::from_euler_angles(0.0, -elevation.center_deg.to_radians(), azimuth.center_deg.to_radians());

@@ -7,6 +7,7 @@ mod rosette;
 mod table;
 mod tiling;
 
+pub(crate) use grid::beams as grid_beams;
 pub(crate) use tiling::{Block, Cones, Tiling};
 
 use calibration::Calibration;
@@ -55,12 +56,12 @@ pub fn angles([x, y, z]: [f64; 3]) -> [f64; 2] {
 }
 
 /// The same azimuth in (-180, 180].
-fn wrapped(azimuth_deg: f64) -> f64 {
+pub(crate) fn wrapped(azimuth_deg: f64) -> f64 {
     azimuth_deg - 360.0 * ((azimuth_deg - 180.0) / 360.0).ceil()
 }
 
 /// The time of one of a scan's evenly spaced firings, counted from 0. The last ends the scan.
-fn firing_time_s(config: &ScanConfig, firing: u32, firings: u32) -> f64 {
+pub(crate) fn firing_time_s(config: &ScanConfig, firing: u32, firings: u32) -> f64 {
     (f64::from(firing + 1) / f64::from(firings) - 1.0) * config.period_ns() as f64 / 1e9
 }
 

@@ -2,21 +2,26 @@
 
 mod clock;
 mod host;
+mod model;
 mod mounting;
+mod scan;
 
 use std::sync::Arc;
 
 use clock::{Clock, Tick};
 use host::HostChoice;
+use model::Model;
+pub use model::{pattern_of, view_request};
+pub use scan::{Grid, Scan};
 
 use crate::config::{ConfigError, Mounting, SensorConfig, Weather};
-use crate::lidar::{Lidar, Point};
 use crate::notes::Notes;
-use crate::osi::{Encoder, FrameError, Header, Input, InputKind, Mountings, SensorDataBuffer, StaticMemory};
+use crate::osi::{FrameError, Header, Input, InputKind, Mountings, StaticMemory};
 use crate::random::Random;
 use crate::scan::Pattern;
+use crate::tis::{Reading, SlotMemory};
 use crate::workers::Workers;
-use crate::world::{FixedWorld, History, Host, Moment, Scene, Shot, Stage, pose};
+use crate::world::{FixedWorld, History, Host, Moment, Pose, Shot, Stage, pose};
 
 /// All that a sensor remembers of its inputs. A clone is cheap, and is a rollback point.
 #[derive(Debug, Clone)]
@@ -29,6 +34,7 @@ pub struct State {
     mountings: Mountings,
     /// Of GroundTruthInit, and of the latest frame.
     weather: [Weather; 2],
+    slots: SlotMemory,
 }
 
 impl State {
@@ -44,8 +50,7 @@ pub struct Sensor {
     state: State,
     notes: Notes,
     stage: Stage,
-    lidar: Lidar,
-    encoder: Encoder,
+    model: Model,
     workers: Workers,
 }
 
@@ -53,7 +58,7 @@ impl Sensor {
     pub fn new(config: SensorConfig) -> Result<Self, ConfigError> {
         config.check()?;
         let workers = Workers::new(config.threads as usize).map_err(|error| ConfigError::setting("threads", error))?;
-        let lidar = Lidar::new(&config, workers.count())?;
+        let model = Model::new(&config, workers.count())?;
         Ok(Self {
             state: State {
                 clock: Clock::new(&config.scan),
@@ -63,11 +68,11 @@ impl Sensor {
                 host: HostChoice::default(),
                 mountings: Mountings::default(),
                 weather: Default::default(),
+                slots: SlotMemory::default(),
             },
             notes: Notes::default(),
             stage: Stage::new(config.world.clone())?,
-            encoder: encoder(&config, &lidar, &workers),
-            lidar,
+            model,
             workers,
             config,
         })
@@ -78,7 +83,15 @@ impl Sensor {
     }
 
     pub fn pattern(&self) -> &Pattern {
-        &self.lidar.pattern
+        self.model.pattern()
+    }
+
+    /// The slots of a TIS's latest scan; none for a lidar.
+    pub fn readings(&self) -> &[Reading] {
+        match &self.model {
+            Model::Lidar(..) => &[],
+            Model::Tis(tis) => tis.readings(),
+        }
     }
 
     pub fn state(&self) -> &State {
@@ -107,7 +120,10 @@ impl Sensor {
 
     /// Uses one of [`crate::trace::simd_levels`] instead of the best. The output stays the same.
     pub fn set_simd_level(&mut self, level: fearless_simd::Level) {
-        self.lidar.level = level;
+        match &mut self.model {
+            Model::Lidar(lidar, _) => lidar.level = level,
+            Model::Tis(tis) => tis.level = level,
+        }
     }
 
     /// The warnings since the last call. Each kind is given once.
@@ -147,6 +163,7 @@ impl Sensor {
         let state = &mut self.state;
         if state.clock.is_break(time_ns) {
             state.history.clear();
+            state.slots = SlotMemory::default();
             self.notes.once("time break", || {
                 let [from_s, to_s] = [before_ns.unwrap_or(0), time_ns].map(|ns| ns as f64 / 1e9);
                 format!("time jumped from {from_s} s to {to_s} s, so the scans start afresh; inputs must be at most 2 s apart")
@@ -185,13 +202,7 @@ impl Sensor {
     /// The oldest scan that has ended and has not been taken.
     pub fn next_scan(&mut self) -> Option<Scan<'_>> {
         while let Some(tick) = self.state.clock.take() {
-            if self.lidar.advance_to(tick.number) {
-                self.encoder = encoder(&self.config, &self.lidar, &self.workers);
-            }
-            if let Some(header) = self.set_scene(tick) {
-                let (weather, random) =
-                    (self.weather(), Random::new(self.config.seed, header.physical_id, tick.number));
-                self.lidar.scan(&self.stage.scene, weather, random, &self.workers);
+            if let Some(header) = self.scan(tick) {
                 return Some(Scan { sensor: self, header });
             }
         }
@@ -215,12 +226,46 @@ impl Sensor {
         let (set, [initial, latest]) = (self.config.weather, self.state.weather);
         let is_foul = set.rain_mm_h > Some(0.0) || set.visibility_m.is_some_and(|visibility_m| visibility_m < 10_000.0);
         if is_foul && self.config.lidar.detection.is_none() {
-            self.notes.once("ideal weather", || "the weather has no effect: this sensor has no lidar.detection".into());
+            let reason = match self.model {
+                Model::Lidar(..) => "this sensor has no lidar.detection",
+                Model::Tis(_) => "a TIS takes its losses from tis.attenuation_db_km",
+            };
+            self.notes.once("ideal weather", || format!("the weather has no effect: {reason}"));
         }
         set.or(latest).or(initial)
     }
 
-    fn set_scene(&mut self, tick: Tick) -> Option<Header> {
+    /// The virtual and the physical one.
+    fn sensor_ids(&self) -> [u64; 2] {
+        let Mountings { virtual_id, physical_id, .. } = self.state.mountings;
+        [virtual_id.or(physical_id), physical_id.or(virtual_id)].map(|stated| self.config.id.or(stated).unwrap_or(0))
+    }
+
+    /// None if the host is missing.
+    fn scan(&mut self, tick: Tick) -> Option<Header> {
+        let (weather, random) = (self.weather(), Random::new(self.config.seed, self.sensor_ids()[1], tick.number));
+        self.model.advance_to(tick.number, &self.config, self.workers.count());
+        let (errors, turn, reach_m) = match &self.model {
+            Model::Lidar(..) => (None, None, self.config.range.max_m),
+            Model::Tis(tis) => {
+                let errors = tis.errors(tick.cycle as f64 * self.config.scan.period_s(), random);
+                (Some(errors), Some(errors.turn()), tis.reach_m(&errors))
+            }
+        };
+        let header = self.set_scene(tick, turn, reach_m)?;
+        let (scene, State { clock, history, fixed, slots, .. }) = (&self.stage.scene, &mut self.state);
+        match &mut self.model {
+            Model::Lidar(lidar, _) => lidar.scan(scene, weather, random, &self.workers),
+            Model::Tis(tis) => {
+                let moment = history.moment(tick.end_ns - clock.tolerance_ns())?;
+                tis.scan((scene, moment, &fixed.content), &errors?, slots, &self.workers);
+            }
+        }
+        Some(header)
+    }
+
+    /// `turn` is how the sensor has drifted off its mounting.
+    fn set_scene(&mut self, tick: Tick, turn: Option<Pose>, max_range_m: f64) -> Option<Header> {
         let (moment, host) = self.state.host_from(tick.end_ns)?;
         if host.rear_axle_m.is_none() && host.entry.is_some() {
             self.notes.once("no rear axle", || {
@@ -229,78 +274,28 @@ impl Sensor {
         }
         let input = &self.state.mountings;
         let physical_mounting @ [position_m, angles_rad] = mounting::resolve(&self.config.mounting, input, &host);
+        let mounting = pose(host.rear_axle_m.unwrap_or_default() + position_m, angles_rad.into());
         let shot = Shot {
             host,
-            mounting: pose(host.rear_axle_m.unwrap_or_default() + position_m, angles_rad.into()),
+            mounting: turn.map_or(mounting, |turn| mounting * turn),
             end_ns: tick.end_ns,
-            duration_s: self.lidar.pattern.duration_s(),
-            max_range_m: self.config.range.max_m,
+            duration_s: self.model.pattern().duration_s(),
+            max_range_m,
         };
         self.stage.set(&self.state.fixed, moment, &shot, &mut self.notes);
 
         let virtual_mounting =
             input.virtual_.map(|stated| [stated.position_m, stated.angles_rad].map(Option::unwrap_or_default));
+        let [virtual_id, physical_id] = self.sensor_ids();
         Some(Header {
             end_ns: tick.end_ns,
             cycle: tick.cycle,
-            virtual_id: self.config.id.or(input.virtual_id).or(input.physical_id).unwrap_or(0),
-            physical_id: self.config.id.or(input.physical_id).or(input.virtual_id).unwrap_or(0),
+            virtual_id,
+            physical_id,
             virtual_mounting: virtual_mounting.unwrap_or(physical_mounting),
             physical_mounting,
             host: self.stage.scene.host_at(0.0),
             host_size_m: host.object.size_m,
         })
-    }
-}
-
-fn encoder(config: &SensorConfig, lidar: &Lidar, workers: &Workers) -> Encoder {
-    Encoder::new(&lidar.pattern, config.output.elevation_positive.factor(), workers.count())
-}
-
-/// The shape of an organised cloud.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Grid {
-    pub columns: usize,
-    pub rows: usize,
-    pub echoes: usize,
-}
-
-/// One finished scan.
-pub struct Scan<'a> {
-    sensor: &'a mut Sensor,
-    header: Header,
-}
-
-impl Scan<'_> {
-    pub fn end_ns(&self) -> i64 {
-        self.header.end_ns
-    }
-
-    /// Counts the sensor's scans from 0, skipped ones included.
-    pub fn cycle(&self) -> u64 {
-        self.header.cycle
-    }
-
-    /// Only for an organised cloud.
-    pub fn grid(&self) -> Option<Grid> {
-        let Lidar { pattern, cloud, .. } = &self.sensor.lidar;
-        let (rows, echoes) = (pattern.rows() as usize, cloud.layout.echoes);
-        cloud.layout.is_organised.then(|| Grid { columns: pattern.beams().len() / rows, rows, echoes })
-    }
-
-    /// In order of beam and echo.
-    pub fn points(&self) -> impl Iterator<Item = Point> {
-        self.sensor.lidar.cloud.points(&self.sensor.lidar.pattern)
-    }
-
-    /// The geometry that was traced.
-    pub fn scene(&self) -> &Scene {
-        &self.sensor.stage.scene
-    }
-
-    /// Encodes the scan as an OSI SensorData.
-    pub fn encode(&mut self, buffer: &mut SensorDataBuffer) {
-        let Sensor { encoder, lidar, workers, .. } = self.sensor;
-        encoder.encode(&self.header, &lidar.cloud, workers, buffer);
     }
 }

@@ -8,6 +8,7 @@ mod cull;
 mod placement;
 mod triangles;
 mod walk;
+pub(crate) mod wide;
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;

@@ -4,6 +4,7 @@ use std::{io::BufWriter, path::Path, path::PathBuf};
 
 use osiray::SensorConfig;
 use osiray::files::{InFile, create_file};
+use osiray::fmu::{pack_with_slots, variables::MAX_SLOTS};
 
 use crate::failure::{Failure, Outcome, print};
 use crate::options::{SensorOptions, require_ending};
@@ -18,6 +19,9 @@ pub struct Pack {
     /// The version of FMI
     #[arg(long, default_value_t = 2, value_name = "VERSION")]
     fmi: u8,
+    /// For a TIS: add plain outputs for the first N readings, for masters that cannot follow a pointer
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    slots: u32,
     /// The .fmu file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -29,11 +33,20 @@ impl Pack {
             return Err(Failure::Usage(format!("--fmi: only FMI 2 is supported, not {}", self.fmi)));
         }
         require_ending(&self.output, "fmu")?;
-        write_fmu(&self.sensor.load()?, &self.output, &self.sensor.inputs(None))?;
+        let config = self.sensor.load()?;
+        if self.slots > MAX_SLOTS {
+            return Err(Failure::Usage(format!("--slots: must be from 0 to {MAX_SLOTS}, not {}", self.slots)));
+        }
+        if self.slots > 0 && config.tis.is_none() {
+            return Err(Failure::Usage("--slots: only a TIS has slots; try --sensor tis".into()));
+        }
+        write_fmu(&config, self.slots, &self.output, &self.sensor.inputs(None))?;
         print(format_args!("Wrote {}", self.output.display()))
     }
 }
 
-pub fn write_fmu(config: &SensorConfig, path: &Path, inputs: &[PathBuf]) -> Outcome {
-    Ok(osiray::fmu::pack(config, LIBRARY, BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
+pub fn write_fmu(config: &SensorConfig, slots: u32, path: &Path, inputs: &[PathBuf]) -> Outcome {
+    // A broken response table is better found now than by the master.
+    osiray::tis::check_files(config)?;
+    Ok(pack_with_slots(config, slots, LIBRARY, BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
 }

@@ -1,6 +1,6 @@
 //! `osiray sensors`.
 
-use osiray::{SensorConfig, config::preset_names, scan::Pattern};
+use osiray::{SensorConfig, config::preset_names, sensor::pattern_of};
 
 use crate::failure::{Outcome, print, tell};
 use crate::options::Assignments;
@@ -23,7 +23,8 @@ impl Sensors {
                 .try_for_each(|name| print(format_args!("{name:width$}  {}", SensorConfig::load(name)?.description)));
         };
         let config = SensorConfig::load_with(&sensor, &self.assignments.set)?;
-        let pattern = Pattern::new(&config.scan)?;
+        let pattern = pattern_of(&config)?;
+        osiray::tis::check_files(&config)?;
         print(config.to_json())?;
         // Standard output stays a sensor file.
         let (beams, firings_hz) = (pattern.beams().len(), pattern.firing_count() as f64 * config.scan.rate_hz);

@@ -1,7 +1,7 @@
 //! Hesai's angle and firing-time files.
 
-use super::sheet::{Column, Sheet};
 use super::{Channel, Numbered, Parsed, in_order, numbered_channels};
+use crate::sheet::{Column, Sheet};
 
 const NUMBER: Column = Column { names: &["Channel", "Laser id"], limits: [0.0, 1e6] };
 pub(super) const ELEVATION: Column =

@@ -1,7 +1,7 @@
 //! Livox's scan patterns: the maker's CSV, and NumPy arrays of the same directions.
 
-use super::sheet::{Column, Sheet};
 use super::{Direction, Parsed, bounded};
+use crate::sheet::{Column, Sheet};
 
 pub(super) const TIME: Column = Column { names: &["Time/s", "Time"], limits: [0.0, 1e9] };
 const AZIMUTH: Column = Column { names: &["Azimuth/deg", "Azimuth"], limits: [-360.0, 360.0] };

@@ -3,14 +3,13 @@
 mod hesai;
 mod livox;
 mod ouster;
-mod sheet;
 mod velodyne;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use super::table::Channel;
 use crate::config::{ConfigError, Direction, MAX_CHANNELS, MAX_ORIGIN_M};
-use sheet::Sheet;
+use crate::sheet::{Parsed, Sheet, at_line, bounded, bytes, text};
 
 pub(super) const KEY: &str = "scan.calibration";
 pub(super) const TIMES_KEY: &str = "scan.firing_times";
@@ -21,15 +20,12 @@ pub(super) enum Calibration {
     Directions(Vec<Direction>),
 }
 
-/// The error is the reason, after its line where it has one.
-type Parsed<T> = Result<T, String>;
-
 pub(super) fn read(path: &Path) -> Result<Calibration, ConfigError> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let calibration = match ending.as_str() {
         "yaml" | "yml" => text(path).and_then(|text| velodyne::channels(&text)).map(Calibration::Channels),
         "json" => text(path).and_then(|text| ouster::channels(&text)).map(Calibration::Channels),
-        "csv" | "tsv" => text(path).and_then(|text| from_sheet(&Sheet::new(&text)?)),
+        "csv" | "tsv" => text(path).and_then(|text| from_sheet(&sheet(&text)?)),
         "npy" => bytes(path).and_then(|bytes| livox::array(&bytes)).map(Calibration::Directions),
         _ => Err("the name must end in .yaml (Velodyne), .json (Ouster), .csv (Hesai, Livox) or .npy (Livox)".into()),
     };
@@ -38,7 +34,7 @@ pub(super) fn read(path: &Path) -> Result<Calibration, ConfigError> {
 
 /// The delay of each of `count` channels in microseconds, in the order of the maker's numbers.
 pub(super) fn read_firing_times(path: &Path, count: usize) -> Result<Vec<f64>, ConfigError> {
-    let delays_us = text(path).and_then(|text| hesai::firing_times(&Sheet::new(&text)?, count));
+    let delays_us = text(path).and_then(|text| hesai::firing_times(&sheet(&text)?, count));
     delays_us.map_err(|reason| refusal(TIMES_KEY, path, reason))
 }
 
@@ -46,14 +42,8 @@ fn refusal(key: &str, path: &Path, reason: String) -> ConfigError {
     ConfigError::setting(key, format_args!("{}: {reason}", path.display()))
 }
 
-fn bytes(path: &Path) -> Parsed<Vec<u8>> {
-    fs::read(path).map_err(|error| error.to_string())
-}
-
-fn text(path: &Path) -> Parsed<String> {
-    let text =
-        String::from_utf8_lossy(&bytes(path)?).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    if text.contains('\0') { Err("it is binary or UTF-16; save it as UTF-8 text".into()) } else { Ok(text) }
+fn sheet(text: &str) -> Parsed<Sheet<'_>> {
+    Sheet::new(text, &["azimuth", "angle_offset", "elevation", "fire"], "azimuths, elevations or fire times")
 }
 
 fn from_sheet(sheet: &Sheet) -> Parsed<Calibration> {
@@ -63,18 +53,6 @@ fn from_sheet(sheet: &Sheet) -> Parsed<Calibration> {
         Err(format!("it holds firing times, not angles; give it as {TIMES_KEY}"))
     } else {
         hesai::channels(sheet).map(Calibration::Channels)
-    }
-}
-
-fn at_line(line: u64, reason: impl std::fmt::Display) -> String {
-    format!("line {line}: {reason}")
-}
-
-fn bounded(name: &str, value: f64, low: f64, high: f64) -> Parsed<f64> {
-    if (low..=high).contains(&value) {
-        Ok(value)
-    } else {
-        Err(format!("{name} must be from {low} to {high}, not {value}"))
     }
 }
 

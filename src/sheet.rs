@@ -1,24 +1,47 @@
 //! A CSV file of numbers under a header.
 
+use std::{fs, path::Path};
+
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::{Parsed, at_line, bounded};
+/// The error is the reason, after its line where it has one.
+pub type Parsed<T> = Result<T, String>;
 
-/// A column: the names that makers give it, the usual one first, and the values that it may hold.
-pub(super) struct Column {
+pub fn bytes(path: &Path) -> Parsed<Vec<u8>> {
+    fs::read(path).map_err(|error| error.to_string())
+}
+
+pub fn text(path: &Path) -> Parsed<String> {
+    let text =
+        String::from_utf8_lossy(&bytes(path)?).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    if text.contains('\0') { Err("it is binary or UTF-16; save it as UTF-8 text".into()) } else { Ok(text) }
+}
+
+pub fn at_line(line: u64, reason: impl std::fmt::Display) -> String {
+    format!("line {line}: {reason}")
+}
+
+pub fn bounded(name: &str, value: f64, low: f64, high: f64) -> Parsed<f64> {
+    if (low..=high).contains(&value) {
+        Ok(value)
+    } else {
+        Err(format!("{name} must be from {low} to {high}, not {value}"))
+    }
+}
+
+/// A column: the names that it goes by, the usual one first, and the values that it may hold.
+pub struct Column {
     pub names: &'static [&'static str],
     pub limits: [f64; 2],
 }
 
-pub(super) struct Sheet<'a> {
+pub struct Sheet<'a> {
     header: StringRecord,
     header_line: u64,
     separator: u8,
     body: &'a str,
 }
 
-/// Every format has one of these in its header, which tells it from a title above it.
-const HEADER_WORDS: [&str; 4] = ["azimuth", "angle_offset", "elevation", "fire"];
 const SEPARATORS: &[u8] = b"\t;|,";
 
 fn letters(name: &str) -> String {
@@ -35,24 +58,30 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 }
 
 impl<'a> Sheet<'a> {
-    /// The lines of `text` end in `\n`.
-    pub fn new(text: &'a str) -> Parsed<Self> {
+    /// The lines of `text` end in `\n`. One of `header_words` tells the header from a title above it, and
+    /// `wanted` names the columns for the error if there is none.
+    pub fn new(text: &'a str, header_words: &[&str], wanted: &str) -> Parsed<Self> {
         let mut body = text;
         for (line, header_line) in text.split_inclusive('\n').zip(1..) {
             body = &body[line.len()..];
-            let is_header = HEADER_WORDS.iter().any(|word| line.to_lowercase().contains(word));
+            let is_header = header_words.iter().any(|word| line.to_lowercase().contains(word));
             let separator = SEPARATORS.iter().find(|&separator| line.trim().as_bytes().contains(separator));
             if let Some(&separator) = separator.filter(|_| is_header) {
                 let header = reader(line, separator).headers().map_err(|error| at_line(header_line, error))?.clone();
                 return Ok(Self { header, header_line, separator, body });
             }
         }
-        Err("there is no header line with a column of azimuths, elevations or fire times".into())
+        Err(format!("there is no header line with a column of {wanted}"))
     }
 
     fn places(&self, column: &Column) -> Vec<usize> {
         let is_named = |title: &str| column.names.iter().any(|name| letters(name) == letters(title));
         (0..self.header.len()).filter(|&place| is_named(&self.header[place])).collect()
+    }
+
+    /// The number of columns that have a name.
+    pub fn width(&self) -> usize {
+        self.header.iter().filter(|title| !title.is_empty()).count()
     }
 
     pub fn has(&self, column: &Column) -> bool {

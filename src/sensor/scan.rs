@@ -1,0 +1,88 @@
+//! A finished scan, and the forms that it can be taken in.
+
+use super::{Model, Sensor};
+use crate::config::SensorConfig;
+use crate::lidar::{Lidar, Point};
+use crate::osi::{Header, SensorDataBuffer, encode_detections, encode_table};
+use crate::tis::Reading;
+use crate::world::Scene;
+
+/// The shape of an organised cloud.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+    pub echoes: usize,
+}
+
+/// One finished scan.
+pub struct Scan<'a> {
+    pub(super) sensor: &'a mut Sensor,
+    pub(super) header: Header,
+}
+
+impl Scan<'_> {
+    pub fn config(&self) -> &SensorConfig {
+        &self.sensor.config
+    }
+
+    pub fn end_ns(&self) -> i64 {
+        self.header.end_ns
+    }
+
+    /// Counts the sensor's scans from 0, skipped ones included.
+    pub fn cycle(&self) -> u64 {
+        self.header.cycle
+    }
+
+    fn lidar(&self) -> Option<&Lidar> {
+        match &self.sensor.model {
+            Model::Lidar(lidar, _) => Some(lidar),
+            Model::Tis(_) => None,
+        }
+    }
+
+    /// Only for an organised cloud.
+    pub fn grid(&self) -> Option<Grid> {
+        let Lidar { pattern, cloud, .. } = self.lidar()?;
+        let (rows, echoes) = (pattern.rows() as usize, cloud.layout.echoes);
+        cloud.layout.is_organised.then(|| Grid { columns: pattern.beams().len() / rows, rows, echoes })
+    }
+
+    /// A lidar's in order of beam and echo; a TIS's in order of slot.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let (beams, readings) = (self.sensor.pattern().beams(), self.readings().iter().filter(|slot| !slot.is_empty()));
+        let of_tis = readings.map(|reading| reading.point(beams[reading.beam_id as usize - 1].ring));
+        self.lidar().map(|lidar| lidar.cloud.points(&lidar.pattern)).into_iter().flatten().chain(of_tis)
+    }
+
+    /// The slots of a TIS, up to the last that is not empty; none for a lidar.
+    pub fn readings(&self) -> &[Reading] {
+        self.sensor.readings()
+    }
+
+    /// The geometry that was traced.
+    pub fn scene(&self) -> &Scene {
+        &self.sensor.stage.scene
+    }
+
+    /// Encodes the scan as an OSI SensorData.
+    pub fn encode(&mut self, buffer: &mut SensorDataBuffer) {
+        let Sensor { model, workers, config, .. } = self.sensor;
+        match model {
+            Model::Lidar(lidar, encoder) => encoder.encode(&self.header, &lidar.cloud, workers, buffer),
+            Model::Tis(tis) => {
+                let elevation_factor = config.output.elevation_positive.factor();
+                encode_detections(&self.header, (&tis.config, tis.readings()), elevation_factor, buffer);
+            }
+        }
+    }
+
+    /// Replaces `table` with an encoded [`crate::osi::TisData`], or empties it for a lidar.
+    pub fn encode_table(&self, table: &mut Vec<u8>) {
+        match &self.sensor.model {
+            Model::Lidar(..) => table.clear(),
+            Model::Tis(tis) => encode_table(&self.header, (&tis.config, tis.readings()), table),
+        }
+    }
+}

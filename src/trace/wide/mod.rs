@@ -1,0 +1,271 @@
+//! A wide beam and a scene in, the nearest visible point of each object out.
+//!
+//! Nothing is sampled. One heap, ordered by range, holds bodies, nodes of their trees, triangles, and the convex
+//! fragments of triangles that lie in the beam. When a fragment comes first, its nearest point is the nearest of all
+//! that remain, and one ray tells whether it is visible. If not, the shadow of the triangle in the way is cut out of the
+//! beam, for this fragment and for all that follow.
+
+mod facet;
+mod placed;
+mod polygon;
+mod shadows;
+mod volume;
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use fearless_simd::Level;
+
+pub use volume::Volume;
+
+use self::facet::Facet;
+use self::placed::{Placed, Ray};
+use self::polygon::{Polygon, Polygons};
+use self::shadows::{ROOT, Shadows};
+use self::volume::Pyramid;
+use crate::world::{Bounds, Mesh, Pose, Scene, Vec3};
+
+/// A blocked fragment is given up when it is smaller than the accuracy's share of this, and of the beam's width.
+const LARGEST_DETAIL_M: f64 = 0.5;
+
+/// One body during one scan.
+#[derive(Debug, Clone, Copy)]
+pub struct Obstacle {
+    /// An index into the scene's bodies.
+    pub body: usize,
+    /// Holds it throughout the scan.
+    pub bounds: Bounds,
+    /// Equal for the bodies of one object; `None` for a body that only blocks.
+    pub group: Option<usize>,
+}
+
+/// One firing of a wide beam.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub scene: &'a Scene,
+    pub obstacles: &'a [Obstacle],
+    pub level: Level,
+    pub time_s: f64,
+    /// Of the beam, in the world.
+    pub pose: Pose,
+    pub volume: &'a Volume,
+    /// What is nearer blocks, and is not reported.
+    pub min_m: f64,
+    pub max_m: f64,
+    /// A share of 1.
+    pub accuracy: f64,
+}
+
+/// The nearest visible point of one object.
+#[derive(Debug, Clone, Copy)]
+pub struct Sighting {
+    /// An index into the scene's bodies.
+    pub body: usize,
+    /// In the beam's frame.
+    pub point_m: Vec3,
+}
+
+/// A convex part of a triangle that lies in one cell of the shadows.
+#[derive(Clone, Copy)]
+struct Fragment {
+    cell: usize,
+    polygon: Polygon,
+    plane: Vec3,
+}
+
+/// Something to look into.
+#[derive(Clone, Copy)]
+enum Item {
+    Body,
+    Node(u32),
+    Triangle { leaf: usize, lane: usize },
+    Fragment(Fragment, Vec3),
+}
+
+/// Whose an item is.
+#[derive(Clone, Copy)]
+struct Owner {
+    obstacle: u32,
+    placed: u32,
+}
+
+/// Items in order of a range that none of their points is nearer than, and then of arrival.
+#[derive(Default)]
+struct Queue {
+    items: Vec<(Owner, Item)>,
+    heap: BinaryHeap<Reverse<(u64, usize)>>,
+    max_m: f64,
+}
+
+impl Queue {
+    fn push(&mut self, range_m: f64, owner: Owner, item: Item) {
+        if range_m <= self.max_m {
+            self.heap.push(Reverse((range_m.abs().to_bits(), self.items.len())));
+            self.items.push((owner, item));
+        }
+    }
+
+    fn push_fragment(&mut self, owner: Owner, fragment: Fragment, polygons: &Polygons, min_m: f64) {
+        if let Some(nearest_m) = polygons.nearest(fragment.polygon, fragment.plane, min_m) {
+            self.push(nearest_m.norm(), owner, Item::Fragment(fragment, nearest_m));
+        }
+    }
+
+    fn pop(&mut self) -> Option<(f64, (Owner, Item))> {
+        self.heap.pop().map(|Reverse((bits, index))| (f64::from_bits(bits), self.items[index]))
+    }
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+pub struct Searcher {
+    queue: Queue,
+    polygons: Polygons,
+    shadows: Shadows,
+    /// The bodies that are nearer than the search has come, and not known to be hidden.
+    placed: Vec<Placed>,
+    found_groups: Vec<usize>,
+    last_blocker: Option<Facet>,
+    pending_nodes: Vec<u32>,
+}
+
+impl Searcher {
+    /// The objects that a beam sees, from near to far. Each is only searched for when it is asked for.
+    pub fn search<'a>(&'a mut self, query: Query<'a>) -> Search<'a> {
+        self.queue.items.clear();
+        self.queue.heap.clear();
+        self.queue.max_m = query.max_m;
+        self.polygons.clear();
+        self.shadows.restart(query.volume, &mut self.polygons);
+        self.placed.clear();
+        self.found_groups.clear();
+        self.last_blocker = None;
+
+        let (hull, eye_m) = (query.volume.hull(), query.pose.translation.vector);
+        let sides = hull.as_ref().map_or([Vec3::zeros(); 4], |hull| hull.sides.map(|side| query.pose.rotation * side));
+        for (Obstacle { bounds, .. }, obstacle) in query.obstacles.iter().zip(0..) {
+            let (min, max) = (bounds.min - eye_m, bounds.max - eye_m);
+            if sides.iter().all(|side| side.component_mul(&min).sup(&side.component_mul(&max)).sum() >= 0.0) {
+                self.queue.push(bounds.distance_to(eye_m), Owner { obstacle, placed: 0 }, Item::Body);
+            }
+        }
+        Search { memory: self, to_beam: query.pose.inverse(), hull, query }
+    }
+}
+
+pub struct Search<'a> {
+    memory: &'a mut Searcher,
+    query: Query<'a>,
+    to_beam: Pose,
+    hull: Option<Pyramid>,
+}
+
+impl Iterator for Search<'_> {
+    type Item = Sighting;
+
+    fn next(&mut self) -> Option<Sighting> {
+        loop {
+            let horizon_m = self.memory.shadows.horizon_m();
+            let (range_m, (owner, item)) = self.memory.queue.pop().filter(|(range_m, _)| *range_m <= horizon_m)?;
+            let Obstacle { body, group, .. } = self.query.obstacles[owner.obstacle as usize];
+            let mesh = &*self.query.scene.bodies[body].part.mesh;
+            match item {
+                Item::Body => self.place(owner, body, group.is_some()),
+                _ if group.is_some_and(|group| self.memory.found_groups.contains(&group)) => {}
+                Item::Node(node) => self.open(owner, mesh, node, range_m),
+                Item::Triangle { leaf, lane } => {
+                    if let Some(facet) = self.memory.placed[owner.placed as usize].facet(mesh, leaf, lane) {
+                        let polygon = self.memory.polygons.add(&facet.corners_m);
+                        self.sift(owner, Fragment { cell: ROOT, polygon, plane: facet.plane }, range_m);
+                    }
+                }
+                Item::Fragment(fragment, point_m) => {
+                    if self.shows(owner, fragment, point_m) {
+                        self.memory.found_groups.extend(group);
+                        return Some(Sighting { body, point_m });
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Search<'_> {
+    fn place(&mut self, owner: Owner, index: usize, is_target: bool) {
+        let (Searcher { queue, shadows, placed: all, .. }, scene) = (&mut *self.memory, self.query.scene);
+        let body = &scene.bodies[index];
+        let placed = Placed::new(index, &body.part, &(self.to_beam * scene.body_at(body, self.query.time_s).pose));
+        let root = &body.part.mesh.nodes[0];
+        let range_m = placed.distance_m(root);
+        if shadows.may_show(&placed.block(root), range_m) {
+            if is_target {
+                queue.push(range_m, Owner { placed: all.len() as u32, ..owner }, Item::Node(0));
+            }
+            all.push(placed);
+        }
+    }
+
+    fn open(&mut self, owner: Owner, mesh: &Mesh, node: u32, range_m: f64) {
+        let Searcher { queue, shadows, placed, .. } = &mut *self.memory;
+        let (placed, node) = (&placed[owner.placed as usize], &mesh.nodes[node as usize]);
+        if !shadows.may_show(&placed.block(node), range_m) {
+            return;
+        }
+        if node.is_leaf {
+            let leaf = node.index as usize;
+            let (lanes, nearest_m) = placed.candidates(self.query.level, mesh, leaf, self.hull.as_ref());
+            for lane in lanes {
+                queue.push(range_m.max(nearest_m.0[lane].into()), owner, Item::Triangle { leaf, lane });
+            }
+        } else {
+            for child in [node.index, node.index + 1] {
+                queue.push(placed.distance_m(&mesh.nodes[child as usize]), owner, Item::Node(child));
+            }
+        }
+    }
+
+    /// Queues the parts of a fragment that are not known to be hidden.
+    fn sift(&mut self, owner: Owner, Fragment { cell, polygon, plane }: Fragment, range_m: f64) {
+        let Searcher { queue, shadows, polygons, .. } = &mut *self.memory;
+        shadows.sift((cell, polygon), range_m, polygons, |cell, polygon, polygons| {
+            queue.push_fragment(owner, Fragment { cell, polygon, plane }, polygons, self.query.min_m);
+        });
+    }
+
+    /// Whether a fragment's nearest point is in the beam and visible. If not, queues what remains of the fragment.
+    fn shows(&mut self, owner: Owner, fragment: Fragment, point_m: Vec3) -> bool {
+        let Query { volume, min_m, accuracy, .. } = self.query;
+        let range_m = point_m.norm();
+        if !self.memory.shadows.is_open(fragment.cell, point_m) {
+            self.sift(owner, fragment, range_m);
+        } else if let Some(normal) = volume.cut_before(point_m) {
+            let Searcher { queue, polygons, .. } = &mut *self.memory;
+            if let Some(polygon) = polygons.clip(fragment.polygon, normal, 0.0).filter(|&rest| rest != fragment.polygon)
+            {
+                queue.push_fragment(owner, Fragment { polygon, ..fragment }, polygons, min_m);
+            }
+        } else {
+            let ray = Ray::new(point_m);
+            let Some(blocker) = self.blocker(&ray) else { return true };
+            let Searcher { shadows, polygons, last_blocker, .. } = &mut *self.memory;
+            *last_blocker = Some(blocker);
+            let finest_m = accuracy * LARGEST_DETAIL_M.min(range_m * volume.widest_rad().min(1.0));
+            let is_worth = polygons.corners(fragment.polygon).iter().any(|corner| (corner - point_m).norm() > finest_m);
+            if shadows.cast(fragment.cell, &blocker, ray.direction, polygons) && is_worth {
+                self.sift(owner, fragment, range_m);
+            }
+        }
+        false
+    }
+
+    /// Plain bodies are tried first: their triangles are large, and hide more at once.
+    fn blocker(&mut self, ray: &Ray) -> Option<Facet> {
+        let Searcher { placed, last_blocker, pending_nodes, .. } = &mut *self.memory;
+        last_blocker.filter(|facet| ray.is_blocked_by(facet)).or_else(|| {
+            [true, false].into_iter().find_map(|is_plain| {
+                let meshes = placed.iter().map(|placed| (placed, &*self.query.scene.bodies[placed.body].part.mesh));
+                let mut meshes = meshes.filter(|(_, mesh)| (mesh.nodes.len() == 1) == is_plain);
+                meshes.find_map(|(placed, mesh)| placed.blocker(self.query.level, mesh, ray, pending_nodes))
+            })
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! One body in a beam's frame. Sixteen triangles at a time are sifted in f32; those that remain are tested in f64.
+
+use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use fearless_simd_macros::simd;
+use nalgebra::Matrix3;
+
+use super::facet::{EDGE_MARGIN_RAD, Facet};
+use super::shadows::Block;
+use super::volume::Pyramid;
+use crate::lanes::{LaneSet, Lanes, Vectors};
+use crate::world::{Bounds, Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
+
+/// Bounds the rounding of a position in f32, as a share of the coordinates involved.
+const RELATIVE_ROUNDING: f64 = 1e-6;
+
+pub struct Placed {
+    /// An index into the scene's bodies.
+    pub body: usize,
+    /// From the body's axes to the beam's.
+    rotation: Matrix3<f64>,
+    scale: Vec3,
+    origin_m: Vec3,
+    /// The beam's origin in the body's frame, after stretching.
+    eye_m: Vec3,
+    /// The centre and the radius of a ball around it.
+    ball_m: (Vec3, f64),
+    /// Covers rounding, and the margin around a triangle's edges.
+    tolerance_m: f64,
+}
+
+/// The way from a beam's origin to a point.
+pub struct Ray {
+    point_m: Vec3,
+    range_m: f64,
+    pub direction: Vec3,
+    /// From the beam's axes to some whose x is the direction.
+    to_ray: Matrix3<f64>,
+}
+
+impl Ray {
+    pub fn new(point_m: Vec3) -> Self {
+        let range_m = point_m.norm();
+        let direction = point_m / range_m;
+        let left = if direction.z.abs() < 0.9 { Vec3::z() } else { Vec3::y() }.cross(&direction).normalize();
+        let to_ray = Matrix3::from_columns(&[direction, left, direction.cross(&left)]).transpose();
+        Self { point_m, range_m, direction, to_ray }
+    }
+
+    pub fn is_blocked_by(&self, facet: &Facet) -> bool {
+        facet.blocks(self.point_m, self.direction)
+    }
+}
+
+/// From a mesh's coordinates to those of a beam or a ray.
+struct Projection {
+    rows: [[f32; 3]; 3],
+    shift_m: [f32; 3],
+    tolerance_m: f32,
+}
+
+impl Projection {
+    #[inline(always)]
+    fn corners<S: Simd>(&self, simd: S, leaf: &Leaf) -> [Vectors<S>; 3] {
+        let ([a, b, c], shift_m) = (&leaf.corners, Vectors::splat(simd, self.shift_m));
+        [
+            a.load(simd).transformed(&self.rows) + shift_m,
+            b.load(simd).transformed(&self.rows) + shift_m,
+            c.load(simd).transformed(&self.rows) + shift_m,
+        ]
+    }
+}
+
+impl Placed {
+    /// `pose` is the part's, in the beam's frame.
+    pub fn new(body: usize, part: &Part, pose: &Pose) -> Self {
+        let (rotation, origin_m) = (pose.rotation.to_rotation_matrix().into_inner(), pose.translation.vector);
+        let bounds = part.local_bounds();
+        let tolerance_m = (RELATIVE_ROUNDING + EDGE_MARGIN_RAD) * (origin_m.norm() + bounds.reach_from(Vec3::zeros()));
+        let ball_m = (rotation * bounds.centre() + origin_m, bounds.size().norm() / 2.0 + tolerance_m);
+        Self { body, rotation, scale: part.scale, origin_m, eye_m: -rotation.tr_mul(&origin_m), ball_m, tolerance_m }
+    }
+
+    fn stretched(&self, point: [f32; 3]) -> Vec3 {
+        Vec3::from(point.map(f64::from)).component_mul(&self.scale)
+    }
+
+    fn bounds(&self, node: &Node) -> Bounds {
+        Bounds { min: self.stretched(node.min), max: self.stretched(node.max) }
+    }
+
+    pub fn distance_m(&self, node: &Node) -> f64 {
+        self.bounds(node).distance_to(self.eye_m)
+    }
+
+    pub fn block(&self, node: &Node) -> Block {
+        let bounds = self.bounds(node);
+        Block {
+            centre_m: self.rotation * bounds.centre() + self.origin_m,
+            half_edges_m: self.rotation * Matrix3::from_diagonal(&(bounds.size() / 2.0)),
+        }
+    }
+
+    pub fn facet(&self, mesh: &Mesh, leaf: usize, lane: usize) -> Option<Facet> {
+        let corners = mesh.leaves[leaf].corners.each_ref();
+        Facet::new(corners.map(|corner| self.rotation * self.stretched(corner.get(lane)) + self.origin_m), mesh.sides)
+    }
+
+    fn projection(&self, from_beam: &Matrix3<f64>) -> Projection {
+        Projection {
+            rows: (from_beam * self.rotation * Matrix3::from_diagonal(&self.scale)).transpose().cast().into(),
+            shift_m: (from_beam * self.origin_m).cast().into(),
+            tolerance_m: self.tolerance_m as f32,
+        }
+    }
+
+    /// The triangles of a leaf that may face the origin within `hull`, and for each a range that it is not nearer than.
+    pub fn candidates(&self, level: Level, mesh: &Mesh, leaf: usize, hull: Option<&Pyramid>) -> (LaneSet, Lanes) {
+        let (projection, sides) = (self.projection(&Matrix3::identity()), hull.map_or(&[][..], |hull| &hull.sides));
+        dispatch!(level, simd => within(simd, &projection, &mesh.leaves[leaf], mesh.sides, sides))
+    }
+
+    /// Any triangle that blocks `ray`. `pending` is working memory.
+    pub fn blocker(&self, level: Level, mesh: &Mesh, ray: &Ray, pending: &mut Vec<u32>) -> Option<Facet> {
+        let (centre_m, radius_m) = self.ball_m;
+        if centre_m.cross(&ray.direction).norm_squared() > radius_m * radius_m {
+            return None;
+        }
+        let reciprocal = self.rotation.tr_mul(&ray.direction).map(|axis| 1.0 / axis.abs().max(1e-30).copysign(axis));
+        let mut projection = None;
+        pending.clear();
+        pending.push(0);
+        while let Some(index) = pending.pop() {
+            let node = &mesh.nodes[index as usize];
+            let Bounds { min, max } = self.bounds(node).grown(self.tolerance_m);
+            let (a, b) = ((min - self.eye_m).component_mul(&reciprocal), (max - self.eye_m).component_mul(&reciprocal));
+            if a.inf(&b).max().max(0.0) > a.sup(&b).min().min(ray.range_m) {
+                continue;
+            }
+            if !node.is_leaf {
+                pending.extend([node.index + 1, node.index]);
+                continue;
+            }
+            let (leaf, projection) =
+                (node.index as usize, &*projection.get_or_insert_with(|| self.projection(&ray.to_ray)));
+            let lanes = dispatch!(level, simd => on_x_axis(simd, projection, &mesh.leaves[leaf], mesh.sides));
+            let found = lanes.filter_map(|lane| self.facet(mesh, leaf, lane)).find(|facet| ray.is_blocked_by(facet));
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+}
+
+#[simd]
+fn within<S: Simd>(simd: S, projection: &Projection, leaf: &Leaf, sides: Sides, planes: &[Vec3]) -> (LaneSet, Lanes) {
+    #[inline(always)]
+    fn gap<S: Simd>(a: f32x16<S>, b: f32x16<S>, c: f32x16<S>) -> f32x16<S> {
+        a.min(b).min(c).max(-a.max(b).max(c)).max(0.0)
+    }
+    let ([a, b, c], tolerance_m, mut lanes) = (projection.corners(simd, leaf), projection.tolerance_m, leaf.used);
+    for plane in planes {
+        let (normal, floor) = (Vectors::splat(simd, plane.cast().into()), -tolerance_m * plane.abs().sum() as f32);
+        lanes = lanes.and(LaneSet::of(normal.dot(a).max(normal.dot(b)).max(normal.dot(c)).simd_ge(floor)));
+    }
+    if sides == Sides::Front {
+        let (ab, ac) = (b - a, c - a);
+        let doubt =
+            (ab.taxicab_length() + ac.taxicab_length() + tolerance_m) * a.taxicab_length() * (2.0 * tolerance_m);
+        lanes = lanes.and(LaneSet::of(ab.cross(ac).dot(a).simd_le(doubt)));
+    }
+    let gaps = Vectors { x: gap(a.x, b.x, c.x), y: gap(a.y, b.y, c.y), z: gap(a.z, b.z, c.z) };
+    (lanes, (gaps.length() - 2.0 * tolerance_m).into())
+}
+
+/// The triangles that the x axis may pass through, from a side that stops it.
+#[simd]
+fn on_x_axis<S: Simd>(simd: S, projection: &Projection, leaf: &Leaf, sides: Sides) -> LaneSet {
+    let ([a, b, c], tolerance_m) = (projection.corners(simd, leaf), projection.tolerance_m);
+    let (mut from_front, mut from_back) =
+        (leaf.used, if sides == Sides::Both { leaf.used } else { LaneSet::default() });
+    for (from, to) in [(a, b), (b, c), (c, a)] {
+        let side = from.y * to.z - from.z * to.y;
+        let doubt = (from.y.abs() + from.z.abs() + to.y.abs() + to.z.abs() + tolerance_m) * (2.0 * tolerance_m);
+        from_front = from_front.and(LaneSet::of(side.simd_le(doubt)));
+        from_back = from_back.and(LaneSet::of(side.simd_ge(-doubt)));
+    }
+    from_front.or(from_back)
+}
