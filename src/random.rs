@@ -46,11 +46,16 @@ impl Random {
     }
 }
 
+/// The chance that a standard normal deviate stays below `deviations`.
+pub fn normal_chance(deviations: f64) -> f64 {
+    libm::erfc(-deviations / std::f64::consts::SQRT_2) / 2.0
+}
+
 /// The value that a standard normal deviate stays below with this probability.
 pub fn normal_quantile(probability: f64) -> f64 {
     let halve = |[low, high]: [f64; 2], _| {
         let middle = (low + high) / 2.0;
-        if libm::erfc(-middle / std::f64::consts::SQRT_2) / 2.0 < probability { [middle, high] } else { [low, middle] }
+        if normal_chance(middle) < probability { [middle, high] } else { [low, middle] }
     };
     (0..50).fold([-8.0, 8.0], halve)[1]
 }

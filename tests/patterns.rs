@@ -226,7 +226,7 @@ fn a_later_scan_is_traced_along_its_own_beams() {
     for preset in ["livox-mid40", "valeo-scala1"] {
         let mut pattern = pattern(preset, "scan.azimuth.count=580");
         assert!(pattern.advance_to(13));
-        let hits = first_hits(simd_levels()[0], &pattern, scan.scene(), 200.0);
+        let hits = first_hits(simd_levels()[0], &pattern, None, scan.scene(), 200.0);
         for (beam, hit) in pattern.beams().iter().zip(hits) {
             let [x, y, _] = beam.direction();
             assert_near(hit.map_or(0.0, |hit| hit.range_m), if y > 0.0 { 20.0 / x } else { 0.0 }, 1e-3);

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
 use osiray::scan::{Beam, Pattern, angles};
-use osiray::trace::{Hit, first_hits, simd_levels};
+use osiray::trace::{Fan, Hit, first_hits, simd_levels};
 use osiray::world::{
     Body, Bounds, Kinematics, Material, Mesh, MeshBuilder, Part, Pose, Sample, Scene, Sides, Vec3, placed, pose,
 };
@@ -12,6 +12,7 @@ use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 const MAX_RANGE_M: f64 = 200.0;
 const TOLERANCE_M: f64 = 1e-3;
+const PENCIL: &[[f32; 2]] = &[[0.0; 2]];
 const UTM_M: Vec3 = Vec3::new(500_000.0, 5_000_000.0, 300.0);
 
 /// Möller and Trumbore's test of every triangle, with each body where it is when the beam fires. A `margin_m` widens
@@ -42,15 +43,24 @@ fn oracle(scene: &Scene, beam: &Beam, margin_m: f64) -> Option<(f64, f64, usize)
     hits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// Holds every level to the oracle, and all levels to the same bits. Returns the hits.
-fn check(scene: &Scene, beams: Vec<Beam>) -> Vec<Option<Hit>> {
-    let pattern = Pattern::from_beams(beams);
-    let hits = first_hits(simd_levels()[0], &pattern, scene, MAX_RANGE_M);
+/// The sub-ray of a beam that goes through `offset`, to its left and up on the plane at distance 1.
+fn sub_ray(beam: &Beam, [left, up]: [f32; 2]) -> Beam {
+    let turn = pose(Vec3::zeros(), [0.0, -beam.elevation_rad, beam.azimuth_rad]).rotation;
+    let [azimuth_rad, elevation_rad] = angles((turn * Vec3::new(1.0, left.into(), up.into())).into());
+    Beam { azimuth_rad, elevation_rad, ..*beam }
+}
+
+/// Holds every level to the oracle, and all levels to the same bits. Returns the hits of each beam's `offsets`.
+fn check(scene: &Scene, beams: Vec<Beam>, offsets: &[[f32; 2]]) -> Vec<Option<Hit>> {
+    let (pattern, fan) = (Pattern::from_beams(beams), (offsets.len() > 1).then(|| Fan::new(offsets.iter().copied())));
+    let hits = first_hits(simd_levels()[0], &pattern, fan.as_ref(), scene, MAX_RANGE_M);
     for level in simd_levels() {
-        assert!(first_hits(level, &pattern, scene, MAX_RANGE_M) == hits, "{level:?} differs");
+        assert!(first_hits(level, &pattern, fan.as_ref(), scene, MAX_RANGE_M) == hits, "{level:?} differs");
     }
+    let rays: Vec<Beam> =
+        pattern.beams().iter().flat_map(|beam| offsets.iter().map(|&offset| sub_ray(beam, offset))).collect();
     let mut doubtful = 0;
-    for (beam, hit) in pattern.beams().iter().zip(&hits) {
+    for (beam, hit) in rays.iter().zip(&hits) {
         let exact = oracle(scene, beam, 0.0);
         let agrees = match (hit, exact) {
             (Some(hit), Some((range_m, cos, body))) => {
@@ -167,13 +177,14 @@ fn check_random_scenes(
     seeds: std::ops::Range<u64>,
     centre_m: Vec3,
     speed_m_s: f64,
+    offsets: &[[f32; 2]],
     beams: impl Fn(&mut SmallRng) -> Vec<Beam>,
 ) {
     let (mut hit, mut all) = (0, 0);
     for seed in seeds {
         println!("seed {seed}");
         let rng = &mut SmallRng::seed_from_u64(seed);
-        let hits = check(&random_scene(rng, centre_m, speed_m_s), beams(rng));
+        let hits = check(&random_scene(rng, centre_m, speed_m_s), beams(rng), offsets);
         hit += hits.iter().flatten().count();
         all += hits.len();
     }
@@ -182,29 +193,37 @@ fn check_random_scenes(
 
 #[test]
 fn at_rest() {
-    check_random_scenes(0..6, Vec3::zeros(), 0.0, |_| sphere(0.0, 0.0));
+    check_random_scenes(0..6, Vec3::zeros(), 0.0, PENCIL, |_| sphere(0.0, 0.0));
 }
 
 #[test]
 fn at_utm_coordinates() {
-    check_random_scenes(10..16, UTM_M, 0.0, |_| sphere(0.0, 0.0));
+    check_random_scenes(10..16, UTM_M, 0.0, PENCIL, |_| sphere(0.0, 0.0));
 }
 
 #[test]
 fn spinning_in_motion() {
-    check_random_scenes(20..28, UTM_M, 30.0, |_| sphere(0.1, 0.0));
+    check_random_scenes(20..28, UTM_M, 30.0, PENCIL, |_| sphere(0.1, 0.0));
 }
 
 #[test]
 fn beams_from_their_own_origins() {
-    check_random_scenes(30..33, Vec3::zeros(), 0.0, |_| sphere(0.0, 0.2));
-    check_random_scenes(33..36, UTM_M, 30.0, |_| sphere(0.1, 0.2));
+    check_random_scenes(30..33, Vec3::zeros(), 0.0, PENCIL, |_| sphere(0.0, 0.2));
+    check_random_scenes(33..36, UTM_M, 30.0, PENCIL, |_| sphere(0.1, 0.2));
+}
+
+#[test]
+fn the_sub_rays_of_wide_beams() {
+    // At a pole, left and up are a matter of convention.
+    let beams = |spin_s| sphere(spin_s, 0.1).into_iter().filter(|beam| beam.ring % 2 == 1).collect();
+    check_random_scenes(70..74, UTM_M, 30.0, &[[0.0; 2], [1e-3, 5e-4], [-1e-3, 1e-3]], |_| beams(0.1));
+    check_random_scenes(74..78, Vec3::zeros(), 0.0, &[[0.08, 0.0], [-0.03, 0.05], [0.0, -0.02]], |_| beams(0.0));
 }
 
 /// Narrow cones are where culling decides most.
 #[test]
 fn dense_bundles_at_any_times() {
-    check_random_scenes(40..64, UTM_M, 30.0, |rng| {
+    check_random_scenes(40..64, UTM_M, 30.0, PENCIL, |rng| {
         let (axis, count, duration_s) =
             (vector(rng, 1.0).normalize(), rng.random_range(1..1500), rng.random_range(0.0..0.03));
         let beam = |_| {
@@ -242,7 +261,10 @@ fn no_ray_slips_through_an_edge_or_a_corner() {
         scene.bodies.push(body);
         let pattern = Pattern::from_beams(beams);
         for level in simd_levels() {
-            let misses = first_hits(level, &pattern, &scene, MAX_RANGE_M).iter().filter(|hit| hit.is_none()).count();
+            // A fan's sub-rays take other arithmetic, so one of them is aimed there too.
+            let fans = [None, Some(Fan::new([[0.0; 2], [1e-3, 2e-3]].into_iter()))];
+            let hits = fans.iter().flat_map(|fan| first_hits(level, &pattern, fan.as_ref(), &scene, MAX_RANGE_M));
+            let misses = hits.filter(Option::is_none).count();
             assert_eq!(misses, 0, "seed {seed}, {level:?}");
         }
     }
@@ -262,5 +284,5 @@ fn degenerate_triangles_are_never_hit() {
     for part in [Part::new(Arc::new(mesh.build(Sides::Both)), Pose::identity()), flattened] {
         scene.bodies.push(Body { object_id: 0, part, track: None });
     }
-    assert!(check(&scene, sphere(0.0, 0.0)).iter().all(Option::is_none));
+    assert!(check(&scene, sphere(0.0, 0.0), PENCIL).iter().all(Option::is_none));
 }

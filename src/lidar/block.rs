@@ -3,16 +3,16 @@
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
-use super::cloud::{Cloud, Layout, PointTile};
-use super::echo::{Echo, Sample, take_nearest};
-use super::footprint::{Axes, Footprint};
+use super::cloud::{Cloud, DetailTile, Layout, PointTile};
+use super::echo::{Echo, GONE_M, take_nearest};
+use super::footprint::Footprint;
 use super::receiver::{Choice, Receiver};
-use super::surfaces::Surfaces;
+use super::surfaces::{Coats, Surfaces};
 use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors};
 use crate::maths::{atan2, quantised};
 use crate::random::Random;
 use crate::scan::{Block, Tiling};
-use crate::trace::{HitTile, Surface, Tracer, View};
+use crate::trace::{Surface, Tracer, View};
 use crate::world::Scene;
 
 /// Labels of random numbers. Those of a beam's echoes follow from the last.
@@ -37,114 +37,120 @@ pub struct Sweep<'a> {
 pub struct Worker {
     tracer: Tracer,
     surfaces: Surfaces,
-    axes: Vec<Axes>,
-    directions: Vec<Lanes3>,
-    /// For each sub-ray and tile.
-    hits: Vec<Vec<HitTile>>,
-    /// For each sub-ray.
-    samples: Vec<Sample>,
+    aimed: Vec<Lanes3>,
+    /// For each sub-ray of one tile: its reflectivity times its weight.
+    powers: Vec<Lanes>,
 }
 
 impl Worker {
     pub fn new(surfaces: Surfaces, sub_rays: usize) -> Self {
-        let (hits, samples) = (vec![Vec::new(); sub_rays], vec![Sample::default(); sub_rays]);
-        Self { tracer: Tracer::default(), surfaces, axes: Vec::new(), directions: Vec::new(), hits, samples }
+        Self { tracer: Tracer::default(), surfaces, aimed: Vec::new(), powers: vec![Lanes::default(); sub_rays] }
     }
 
     #[inline(always)]
-    pub fn scan<S: Simd>(&mut self, simd: S, sweep: &Sweep, block: &Block, points: &mut [PointTile]) {
+    pub fn scan<S: Simd>(
+        &mut self,
+        simd: S,
+        sweep: &Sweep,
+        block: &Block,
+        points: &mut [PointTile],
+        details: &mut [DetailTile],
+    ) {
         let Sweep { scene, tiling, footprint, .. } = sweep;
-        let (nominal, slack_rad) = (&tiling.directions[block.tiles.clone()], footprint.slack_rad());
-        self.tracer.enter(simd, scene, sweep.view, tiling, block, slack_rad);
-        if slack_rad > 0.0 {
-            footprint.aim(
-                simd,
-                nominal,
-                &sweep.beam_ids[block.tiles.clone()],
-                sweep.random.branch(AIM),
-                &mut self.axes,
-            );
+        let (nominal, beam_ids) = (&tiling.directions[block.tiles.clone()], &sweep.beam_ids[block.tiles.clone()]);
+        let directions = footprint.aim(simd, nominal, beam_ids, sweep.random.branch(AIM), &mut self.aimed);
+        self.tracer.enter(simd, scene, sweep.view, tiling, block, footprint.slack_rad());
+        match &footprint.fan {
+            Some(fan) => self.tracer.cast_wide(simd, scene, tiling, block, directions, fan),
+            None => self.tracer.cast(simd, scene, tiling, block, directions),
         }
-        for (sub_ray, hits) in footprint.sub_rays.iter().zip(&mut self.hits) {
-            if slack_rad > 0.0 {
-                sub_ray.directions(simd, &self.axes, &mut self.directions);
-            }
-            self.tracer.cast(simd, scene, tiling, block, if slack_rad > 0.0 { &self.directions } else { nominal });
-            std::mem::swap(hits, &mut self.tracer.hits);
-        }
-        self.measure(simd, sweep, block, points);
+        self.measure(simd, sweep, block, points, details);
     }
 
     #[simd]
-    fn measure<S: Simd>(&mut self, simd: S, sweep: &Sweep, block: &Block, points: &mut [PointTile]) {
-        let Sweep { receiver, layout, random, .. } = sweep;
-        let mut choice = Choice::new(simd, receiver.config.returns);
+    fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        sweep: &Sweep,
+        block: &Block,
+        points: &mut [PointTile],
+        details: &mut [DetailTile],
+    ) {
+        let Sweep { receiver, layout, tiling, .. } = sweep;
+        let (mut choice, mut coats) = (Choice::new(simd, receiver.config.returns), Coats::new(simd));
         let to_scan_end = sweep.deskew.then(|| self.tracer.to_sensor_at(sweep.scene, 0.0));
-        for ((index, tile), points) in block.tiles.clone().enumerate().zip(points.chunks_exact_mut(layout.echoes)) {
-            let beam_ids = sweep.beam_ids[tile].load(simd);
-            let first_surface_m = self.shade(simd, sweep, index);
-            choice.clear(simd);
-            if let Some(clutter) = receiver.clutter(beam_ids, random.branch(CLUTTER), first_surface_m) {
-                choice.offer(&clutter);
-            }
-            for label in FIRST_ECHO..FIRST_ECHO + self.samples.len() as u64 {
-                let Some(mut echo) = self.next_echo(simd, sweep) else { break };
-                receiver.detect(&mut echo, beam_ids, random.branch(label));
-                choice.offer(&echo);
-            }
-
-            let fired = self.tracer.ray(simd, sweep.tiling, tile, &sweep.tiling.directions[tile]);
-            for (echo, points) in choice.echoes.iter().zip(points) {
+        for (index, tile) in block.tiles.clone().enumerate() {
+            self.listen(sweep, index, sweep.beam_ids[tile].load(simd), &mut coats, &mut choice);
+            let fired = self.tracer.ray(simd, tiling, tile, &tiling.directions[tile]);
+            for (echo, slot) in choice.echoes[..layout.echoes].iter().zip(index * layout.echoes..) {
+                let points = &mut points[slot];
                 if !layout.is_organised && !echo.exists().any_true() {
                     points.source = u32x16::splat(simd, Cloud::MISSING).into();
                     continue;
                 }
-                receiver.read(echo, layout.has_pulses, points);
-                self.attribute(echo, fired[1], sweep.tiling.delays_s[tile].load(simd), points);
-                if layout.has_own_angles {
-                    place(sweep, tile, (echo, fired), to_scan_end.as_ref(), points);
-                }
-                if layout.is_organised {
-                    blank_missing(echo, points);
+                receiver.read(echo, points);
+                self.attribute(echo, fired[1], tiling.delays_s[tile].load(simd), points);
+                if let Some(details) = details.get_mut(slot) {
+                    receiver.read_details(echo, layout.has_pulses, details);
+                    if layout.has_own_angles {
+                        place(sweep, tile, (echo, fired), to_scan_end.as_ref(), (points, details));
+                    }
                 }
             }
         }
     }
 
-    /// Fills the samples from the hits of one tile, and returns the range of the nearest.
+    /// Turns the hits of one tile into echoes, and offers those that are detected to `choice`.
     #[inline(always)]
-    fn shade<S: Simd>(&mut self, simd: S, sweep: &Sweep, tile: usize) -> f32x16<S> {
-        let gone = f32x16::splat(simd, Sample::GONE);
-        let mut nearest_m = gone;
-        for ((sample, hits), sub_ray) in self.samples.iter_mut().zip(&self.hits).zip(&sweep.footprint.sub_rays) {
-            let hits = &hits[tile];
-            let (surfaces, cos_incidence) = (hits.surface.load(simd), hits.cos_incidence.load(simd));
-            let is_hit = surfaces.simd_ne(Surface::NONE.0);
-            let (mut reflectivity, mut pending) = (f32x16::splat(simd, 0.0), LaneSet::of(is_hit));
-            while let Some(lane) = pending.next() {
-                let surface = Surface(hits.surface.0[lane]);
-                let (same, body) = (surfaces.simd_eq(surface.0), self.tracer.placements[surface.placement()].body);
-                let material = &sweep.scene.bodies[body].part.mesh.materials[surface.material()];
-                reflectivity = same.select(self.surfaces.reflectivity(material, cos_incidence), reflectivity);
-                pending = pending.without(LaneSet::of(same));
-            }
-            let range_m = is_hit.select(hits.range_m.load(simd), gone);
+    fn listen<S: Simd>(
+        &mut self,
+        sweep: &Sweep,
+        tile: usize,
+        beam_ids: u32x16<S>,
+        coats: &mut Coats<S>,
+        choice: &mut Choice<S>,
+    ) {
+        let (simd, Sweep { receiver, footprint, random, .. }) = (beam_ids.simd, sweep);
+        let (placements, count) = (&self.tracer.placements, self.powers.len());
+        let material_of = |surface: Surface| {
+            &sweep.scene.bodies[placements[surface.placement()].body].part.mesh.materials[surface.material()]
+        };
+        let (hits, gone_m) = (&mut self.tracer.hits[tile * count..][..count], f32x16::splat(simd, GONE_M));
+        let mut nearest_m = gone_m;
+        for ((hits, power), &weight) in hits.iter_mut().zip(&mut self.powers).zip(&footprint.weights) {
+            *power = (self.surfaces.reflectivity(coats, hits, material_of) * weight).into();
+            let range_m = hits.surface.load(simd).simd_ne(Surface::NONE.0).select(hits.range_m.load(simd), gone_m);
             nearest_m = nearest_m.min(range_m);
-            let power = (reflectivity * sub_ray.weight).into();
-            *sample =
-                Sample { range_m: range_m.into(), power, cos_incidence: hits.cos_incidence, surface: hits.surface };
+            hits.range_m = range_m.into();
         }
-        nearest_m
-    }
 
-    #[inline(always)]
-    fn next_echo<S: Simd>(&mut self, simd: S, sweep: &Sweep) -> Option<Echo<S>> {
-        if let [only] = &self.samples[..] {
-            let (surface, range_m, reflectivity) =
-                (only.surface.load(simd), only.range_m.load(simd), only.power.load(simd));
-            return Some(Echo { surface, range_m, reflectivity, ..Echo::none(simd) });
+        choice.clear(simd);
+        if let Some(clutter) = receiver.clutter(beam_ids, random.branch(CLUTTER), nearest_m) {
+            choice.offer(&clutter);
         }
-        take_nearest(simd, &mut self.samples, sweep.receiver.config.echo_separation_m as f32, sweep.footprint.width_rad)
+        let mut label = FIRST_ECHO;
+        while nearest_m.simd_lt(gone_m).any_true() {
+            let mut echo = match hits {
+                [only] => {
+                    let range_m = std::mem::replace(&mut nearest_m, gone_m);
+                    Echo {
+                        surface: only.surface.load(simd),
+                        range_m,
+                        reflectivity: self.powers[0].load(simd),
+                        ..Echo::none(simd)
+                    }
+                }
+                _ => take_nearest(
+                    &mut nearest_m,
+                    hits,
+                    &self.powers,
+                    [receiver.config.echo_separation_m as f32, 2.0 * footprint.radius_rad()],
+                ),
+            };
+            receiver.detect(&mut echo, beam_ids, random.branch(label));
+            choice.offer(&echo);
+            label += 1;
+        }
     }
 
     /// Writes what each echo came from, and how fast that closes in along `direction`.
@@ -176,7 +182,7 @@ fn place<S: Simd>(
     tile: usize,
     (echo, [fired_from_m, fired_along]): (&Echo<S>, [Vectors<S>; 2]),
     to_scan_end: Option<&([[f32; 3]; 3], [f32; 3])>,
-    points: &mut PointTile,
+    (points, details): (&mut PointTile, &mut DetailTile),
 ) {
     let simd = echo.range_m.simd;
     let (range_m, nominal) = (points.range_m.load(simd), sweep.tiling.directions[tile].load(simd));
@@ -189,23 +195,10 @@ fn place<S: Simd>(
     };
     let mut seen = nominal;
     if let Some(point_m) = displaced_m {
-        points.range_m = point_m.length().into();
+        points.range_m = echo.or_zero(point_m.length());
         seen = Vectors::select(echo.exists(), point_m, nominal);
     }
     let step_rad = sweep.receiver.config.quantisation.azimuth_deg.to_radians() as f32;
-    points.azimuth_rad = quantised(atan2(seen.y, seen.x), step_rad).into();
-    points.elevation_rad = atan2(seen.z, (seen.x * seen.x + seen.y * seen.y).sqrt()).into();
-}
-
-#[inline(always)]
-fn blank_missing<S: Simd>(echo: &Echo<S>, points: &mut PointTile) {
-    let simd = echo.range_m.simd;
-    for reading in [
-        &mut points.range_m,
-        &mut points.intensity_percent,
-        &mut points.reflectivity_percent,
-        &mut points.pulse_width_m,
-    ] {
-        *reading = echo.exists().select(reading.load(simd), f32x16::splat(simd, 0.0)).into();
-    }
+    details.azimuth_rad = quantised(atan2(seen.y, seen.x), step_rad).into();
+    details.elevation_rad = atan2(seen.z, (seen.x * seen.x + seen.y * seen.y).sqrt()).into();
 }

@@ -55,9 +55,14 @@ pub(crate) struct PointTile {
     /// An index into [`Cloud::sources`].
     pub source: Lanes<u32>,
     pub range_m: Lanes,
-    pub intensity_percent: Lanes,
-    pub radial_velocity_m_s: Lanes,
     pub reflectivity_percent: Lanes,
+    pub radial_velocity_m_s: Lanes,
+}
+
+/// What only some sensors measure. It is kept apart so that the others move half the memory.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct DetailTile {
+    pub intensity_percent: Lanes,
     pub pulse_width_m: Lanes,
     /// These two are only filled in where [`Layout::has_own_angles`].
     pub azimuth_rad: Lanes,
@@ -77,6 +82,18 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// Without details, a point's intensity is its reflectivity up to 100 %.
+    #[inline(always)]
+    pub fn has_details(&self) -> bool {
+        self.has_pulses || self.has_own_angles
+    }
+
+    /// The tile and the lane that hold an echo of a slot of the tiling.
+    #[inline(always)]
+    pub fn place(&self, slot: u32, echo: usize) -> (usize, usize) {
+        (slot as usize / LANES * self.echoes + echo, slot as usize % LANES)
+    }
+
     pub fn new(config: &SensorConfig, pattern: &Pattern) -> Self {
         Self {
             echoes: config.lidar.returns.most_echoes(),
@@ -94,6 +111,8 @@ pub(crate) struct Cloud {
     pub layout: Layout,
     /// For each tile of beams, one for each echo.
     pub tiles: Vec<PointTile>,
+    /// As many again, or none.
+    pub details: Vec<DetailTile>,
     /// [`Self::MISSING`], [`Self::CLUTTER`], and then each body of the scene.
     pub sources: Vec<(PointKind, u64)>,
 }
@@ -109,28 +128,22 @@ impl Cloud {
         self.sources.extend(object_ids.map(|id| (PointKind::Surface, id)));
     }
 
-    /// The tiles, one for each echo, and the lane that hold a slot of the tiling.
-    #[inline(always)]
-    pub fn at(&self, slot: u32, echoes: usize) -> (&[PointTile], usize) {
-        (&self.tiles[slot as usize / LANES * echoes..][..echoes], slot as usize % LANES)
-    }
-
     /// In order of beam and echo.
     pub fn points<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = Point> + 'a {
         let slots = (0..pattern.beams().len() as u32)
             .flat_map(|beam_id| (0..self.layout.echoes as u32).map(move |echo| (beam_id, echo)));
         slots.filter_map(|(beam_id, echo)| {
             let (beam, slot) = (&pattern.beams()[beam_id as usize], pattern.tiling.slots[beam_id as usize]);
-            let (tiles, lane) = self.at(slot, self.layout.echoes);
-            let tile = &tiles[echo as usize];
+            let (index, lane) = self.layout.place(slot, echo as usize);
+            let (tile, details) = (&self.tiles[index], self.details.get(index));
             let ((kind, object_id), range_m) = (self.sources[tile.source.0[lane] as usize], tile.range_m.0[lane]);
             if kind == PointKind::Missing && !self.layout.is_organised {
                 return None;
             }
             let (mut angles_rad, mut unit) =
                 ([beam.azimuth_rad, beam.elevation_rad], pattern.tiling.directions[slot as usize / LANES].get(lane));
-            if self.layout.has_own_angles {
-                angles_rad = [tile.azimuth_rad.0[lane], tile.elevation_rad.0[lane]].map(f64::from);
+            if let Some(details) = details.filter(|_| self.layout.has_own_angles) {
+                angles_rad = [details.azimuth_rad.0[lane], details.elevation_rad.0[lane]].map(f64::from);
                 unit = direction(angles_rad[0], angles_rad[1]).map(|axis| axis as f32);
             }
             Some(Point {
@@ -143,9 +156,10 @@ impl Cloud {
                 range_m,
                 azimuth_rad: angles_rad[0],
                 elevation_rad: angles_rad[1],
-                intensity_percent: tile.intensity_percent.0[lane],
+                intensity_percent: details
+                    .map_or(tile.reflectivity_percent.0[lane].min(100.0), |details| details.intensity_percent.0[lane]),
                 reflectivity_percent: tile.reflectivity_percent.0[lane],
-                pulse_width_m: tile.pulse_width_m.0[lane],
+                pulse_width_m: details.map_or(0.0, |details| details.pulse_width_m.0[lane]),
                 radial_velocity_m_s: tile.radial_velocity_m_s.0[lane],
                 object_id,
             })

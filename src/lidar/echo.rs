@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
 use crate::lanes::Lanes;
-use crate::trace::Surface;
+use crate::trace::{HitTile, Surface};
 
 /// What came back to each of 16 beams from one range.
 #[derive(Clone, Copy)]
@@ -45,6 +45,12 @@ impl<S: Simd> Echo<S> {
         self.surface = lanes.select(self.surface, u32x16::splat(self.surface.simd, Surface::NONE.0));
     }
 
+    /// A reading where there is an echo.
+    #[inline(always)]
+    pub fn or_zero(&self, reading: f32x16<S>) -> Lanes {
+        self.exists().select(reading, f32x16::splat(reading.simd, 0.0)).into()
+    }
+
     /// Becomes `other` in these lanes.
     #[inline(always)]
     pub fn replace(&mut self, lanes: mask32x16<S>, other: &Self) {
@@ -56,59 +62,53 @@ impl<S: Simd> Echo<S> {
     }
 }
 
-/// One sub-ray of each of 16 beams.
-#[derive(Clone, Copy, Default)]
-pub struct Sample {
-    /// [`Self::GONE`] if it hit nothing or is already part of an echo.
-    pub range_m: Lanes,
-    /// The reflectivity times the sub-ray's weight.
-    pub power: Lanes,
-    pub cos_incidence: Lanes,
-    pub surface: Lanes<u32>,
-}
+/// The range of a sub-ray that hit nothing, or is already part of an echo.
+pub const GONE_M: f32 = 1e9;
 
-impl Sample {
-    pub const GONE: f32 = 1e9;
-}
-
-/// Takes the nearest echo of each beam out of `samples`.
+/// Takes the nearest echo of each beam out of its sub-rays' `hits`, and moves `nearest_m` on to the next. `powers` are
+/// their reflectivities times their weights.
 ///
 /// Hits merge while the pulse cannot separate them. On a slanted surface the sub-rays of a beam `width_rad` wide land
 /// far apart though the real echo is one stretched pulse, so the slant widens the window.
 #[inline(always)]
-pub fn take_nearest<S: Simd>(simd: S, samples: &mut [Sample], separation_m: f32, width_rad: f32) -> Option<Echo<S>> {
-    let (zero, gone) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, Sample::GONE));
-    let (mut nearest_m, mut nearest_cos) = (gone, zero);
-    for sample in samples.iter() {
-        let is_nearer = sample.range_m.load(simd).simd_lt(nearest_m);
-        nearest_m = is_nearer.select(sample.range_m.load(simd), nearest_m);
-        nearest_cos = is_nearer.select(sample.cos_incidence.load(simd), nearest_cos);
-    }
-    if nearest_m.simd_eq(gone).all_true() {
-        return None;
+pub fn take_nearest<S: Simd>(
+    nearest_m: &mut f32x16<S>,
+    hits: &mut [HitTile],
+    powers: &[Lanes],
+    [separation_m, width_rad]: [f32; 2],
+) -> Echo<S> {
+    let (simd, start_m) = (nearest_m.simd, *nearest_m);
+    let (zero, gone_m) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, GONE_M));
+    let mut start_cos = zero;
+    for hits in hits.iter() {
+        start_cos = hits.range_m.load(simd).simd_eq(start_m).select(hits.cos_incidence.load(simd), start_cos);
     }
 
     let mut echo = Echo::none(simd);
     let (mut strongest, mut first_moment, mut second_moment) = (zero - 1.0, zero, zero);
-    for sample in samples {
-        let range_m = sample.range_m.load(simd);
-        let behind_m = range_m - nearest_m;
-        let cos_incidence = sample.cos_incidence.load(simd).max(nearest_cos);
-        let sin_incidence = (-cos_incidence * cos_incidence + 1.0).max(0.0).sqrt();
-        let is_member = range_m.simd_lt(gone)
-            & ((behind_m - separation_m) * cos_incidence).simd_le(range_m * sin_incidence * (1.1 * width_rad));
-        let power = is_member.select(sample.power.load(simd), zero);
+    *nearest_m = gone_m;
+    for (hits, power) in hits.iter_mut().zip(powers) {
+        let range_m = hits.range_m.load(simd);
+        let (behind_m, is_left) = (range_m - start_m, range_m.simd_lt(gone_m));
+        let mut is_member = is_left & behind_m.simd_le(separation_m);
+        if (is_left & !is_member).any_true() {
+            let cos = hits.cos_incidence.load(simd).max(start_cos);
+            let stretch_m = range_m * (-cos * cos + 1.0).max(0.0).sqrt() * (1.1 * width_rad);
+            is_member |= is_left & ((behind_m - separation_m) * cos).simd_le(stretch_m);
+            *nearest_m = nearest_m.min(is_member.select(gone_m, range_m));
+        }
+        hits.range_m = is_member.select(gone_m, range_m).into();
+        let power = is_member.select(power.load(simd), zero);
         let is_strongest = is_member & power.simd_gt(strongest);
         strongest = is_strongest.select(power, strongest);
-        echo.surface = is_strongest.select(sample.surface.load(simd), echo.surface);
+        echo.surface = is_strongest.select(hits.surface.load(simd), echo.surface);
         echo.reflectivity += power;
         first_moment += power * behind_m;
         second_moment += power * behind_m * behind_m;
-        sample.range_m = is_member.select(gone, range_m).into();
     }
     let per_power = (zero + 1.0) / echo.reflectivity.max(1e-20);
     let mean_m = first_moment * per_power;
-    echo.range_m = nearest_m + mean_m;
+    echo.range_m = start_m + mean_m;
     echo.depth_m2 = (second_moment * per_power - mean_m * mean_m).max(0.0);
-    Some(echo)
+    echo
 }

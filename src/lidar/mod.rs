@@ -10,7 +10,7 @@ mod weather;
 
 use fearless_simd::{Level, dispatch};
 
-pub(crate) use cloud::{Cloud, Layout, PointTile};
+pub(crate) use cloud::{Cloud, Layout};
 pub use cloud::{Point, PointKind};
 
 use self::block::{Sweep, Worker};
@@ -50,15 +50,15 @@ impl Lidar {
             );
             return Err(ConfigError::setting("lidar.returns", reason));
         }
-        let worker = |_| Worker::new(Surfaces::new(&config.lidar), footprint.sub_rays.len());
+        let worker = |_| Worker::new(Surfaces::new(&config.lidar), footprint.weights.len());
         let mut lidar = Self {
             workers: (0..threads).map(worker).collect(),
             pattern,
-            cloud: Cloud { layout, tiles: Vec::new(), sources: Vec::new() },
+            cloud: Cloud { layout, tiles: Vec::new(), details: Vec::new(), sources: Vec::new() },
             level: Level::new(),
             beam_ids: Vec::new(),
+            receiver: Receiver::new(&config.lidar, config.range, footprint.fan.is_some()),
             footprint,
-            receiver: Receiver::new(&config.lidar, config.range),
             max_range_m: config.range.max_m,
             deskew: config.output.deskew,
             view: View::default(),
@@ -78,7 +78,10 @@ impl Lidar {
 
     fn fit_to_pattern(&mut self) {
         let tiling = &self.pattern.tiling;
-        self.cloud.tiles.resize(tiling.directions.len() * self.cloud.layout.echoes, PointTile::default());
+        self.cloud.tiles.resize(tiling.directions.len() * self.cloud.layout.echoes, Default::default());
+        self.cloud
+            .details
+            .resize(self.cloud.tiles.len() * usize::from(self.cloud.layout.has_details()), Default::default());
         self.beam_ids.resize(tiling.directions.len(), Lanes::default());
         for (&slot, beam_id) in tiling.slots.iter().zip(0..) {
             self.beam_ids[slot as usize / LANES].0[slot as usize % LANES] = beam_id;
@@ -93,14 +96,14 @@ impl Lidar {
 
         let (tiling, layout) = (&pattern.tiling, cloud.layout);
         let sweep = Sweep { scene, view, tiling, beam_ids, footprint, receiver, layout, deskew: self.deskew, random };
-        let mut tiles = cloud.tiles.as_mut_slice();
-        let jobs = tiling
-            .blocks
-            .iter()
-            .map_while(|block| Some((block, tiles.split_off_mut(..block.tiles.len() * layout.echoes)?)));
+        let (mut tiles, mut details) = (cloud.tiles.as_mut_slice(), cloud.details.as_mut_slice());
+        let jobs = tiling.blocks.iter().map_while(|block| {
+            let count = block.tiles.len() * layout.echoes;
+            Some((block, tiles.split_off_mut(..count)?, details.split_off_mut(..count).unwrap_or_default()))
+        });
         let busy = tiling.blocks.len().clamp(1, workers.len());
-        threads.run(&mut workers[..busy], jobs, |worker, (block, points)| {
-            dispatch!(*level, simd => worker.scan(simd, &sweep, block, points));
+        threads.run(&mut workers[..busy], jobs, |worker, (block, points, details)| {
+            dispatch!(*level, simd => worker.scan(simd, &sweep, block, points, details));
         });
     }
 }

@@ -2,9 +2,9 @@
 
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 
-use super::cloud::PointTile;
+use super::cloud::{DetailTile, PointTile};
 use super::echo::Echo;
-use super::weather::{Air, DROP_LN_MARGIN, lowest_ln_margin};
+use super::weather::{Air, DROP_LN_MARGIN};
 use crate::air::DB_PER_LN;
 use crate::config::{Detection, IntensityScale, LidarConfig, RangeConfig, Returns, Weather};
 use crate::maths::{exp, ln, quantised};
@@ -40,28 +40,30 @@ impl Link {
 pub struct Receiver {
     pub config: LidarConfig,
     range_m: [f32; 2],
+    /// A beam can have several echoes from surfaces.
+    has_rivals: bool,
     link: Option<Link>,
     weather: Weather,
     air: Air,
 }
 
 impl Receiver {
-    pub fn new(config: &LidarConfig, range: RangeConfig) -> Self {
+    pub fn new(config: &LidarConfig, range: RangeConfig, has_rivals: bool) -> Self {
         let (link, range_m) = (config.detection.map(Link::new), [range.min_m as f32, range.max_m as f32]);
-        Self { config: config.clone(), range_m, link, weather: Weather::default(), air: Air::default() }
+        Self { config: config.clone(), range_m, has_rivals, link, weather: Weather::default(), air: Air::default() }
     }
 
     pub fn set_weather(&mut self, weather: Weather) {
         if let Some(link) = self.link.as_ref().filter(|_| weather != self.weather) {
-            let lowest = lowest_ln_margin(link.threshold_and_spread);
-            (self.weather, self.air) = (weather, Air::new(weather, self.config.wavelength_nm, &link.detection, lowest));
+            (self.weather, self.air) =
+                (weather, Air::new(weather, self.config.wavelength_nm, &link.detection, link.threshold_and_spread));
         }
     }
 
     /// The echoes of rain and fog that are detected before `first_surface_m`.
     #[inline(always)]
     pub fn clutter<S: Simd>(&self, beam_ids: u32x16<S>, random: Random, first_surface_m: f32x16<S>) -> Option<Echo<S>> {
-        let mut echo = self.air.clutter(beam_ids, random, self.link.as_ref()?.threshold_and_spread)?;
+        let mut echo = self.air.clutter(beam_ids, random)?;
         let limit_m = (first_surface_m - self.config.echo_separation_m as f32).min(self.range_m[1]);
         echo.keep(echo.range_m.simd_ge(self.range_m[0]) & echo.range_m.simd_lt(limit_m));
         Some(echo)
@@ -73,8 +75,7 @@ impl Receiver {
         echo.keep(echo.range_m.simd_ge(self.range_m[0]));
         let (floor_m, at_limit_m) = (self.config.noise.range_m as f32, self.config.noise.range_at_limit_m as f32);
         let Some(link) = &self.link else {
-            if self.config.returns != Returns::First && self.config.returns != Returns::Last && self.config.sub_rays > 1
-            {
+            if self.has_rivals {
                 // With no threshold a margin only ranks echoes, for which the plain ratio serves.
                 echo.ln_margin = echo.reflectivity / (echo.range_m * echo.range_m).max(1e-6);
             }
@@ -92,12 +93,17 @@ impl Receiver {
         echo.range_m += error * (exp(echo.ln_margin * -0.5) * at_limit_m).max(floor_m);
     }
 
-    /// Writes the range, the strength and the pulse width of a reported echo.
     #[inline(always)]
-    pub fn read<S: Simd>(&self, echo: &Echo<S>, has_pulses: bool, points: &mut PointTile) {
+    pub fn read<S: Simd>(&self, echo: &Echo<S>, points: &mut PointTile) {
         let steps = &self.config.quantisation;
-        let percent = echo.reflectivity * 100.0;
-        let zero = f32x16::splat(percent.simd, 0.0);
+        points.range_m = echo.or_zero(quantised(echo.range_m, steps.range_m as f32).max(1e-3));
+        points.reflectivity_percent =
+            echo.or_zero(quantised(echo.reflectivity * 100.0, steps.intensity_percent as f32));
+    }
+
+    #[inline(always)]
+    pub fn read_details<S: Simd>(&self, echo: &Echo<S>, has_pulses: bool, details: &mut DetailTile) {
+        let zero = f32x16::splat(echo.range_m.simd, 0.0);
         // A drop's margin is only its rank, and without a threshold so is every margin.
         let ln_margin = if self.link.is_some() {
             echo.ln_margin.simd_lt(DROP_LN_MARGIN).select(echo.ln_margin, zero)
@@ -105,16 +111,16 @@ impl Receiver {
             zero
         };
         let intensity = match self.config.intensity {
-            IntensityScale::Reflectivity => percent,
+            IntensityScale::Reflectivity => echo.reflectivity * 100.0,
             IntensityScale::Power => (ln_margin * (100.0 * DB_PER_LN / FULL_SCALE_DB) as f32).max(0.0),
         };
-        points.range_m = quantised(echo.range_m, steps.range_m as f32).max(1e-3).into();
-        points.intensity_percent = quantised(intensity, steps.intensity_percent as f32).min(100.0).into();
-        points.reflectivity_percent = quantised(percent, steps.intensity_percent as f32).into();
+        details.intensity_percent =
+            echo.or_zero(quantised(intensity, self.config.quantisation.intensity_percent as f32).min(100.0));
         if has_pulses {
             // A Gaussian pulse between its crossings of the threshold, and at least between those of half its height.
-            let variance_m2 = echo.depth_m2 + (self.config.echo_separation_m as f32 / WIDTHS_PER_DEVIATION).powi(2);
-            points.pulse_width_m = (variance_m2 * ln_margin.max(std::f32::consts::LN_2) * 8.0).sqrt().into();
+            let own_m = self.config.echo_separation_m as f32 / WIDTHS_PER_DEVIATION;
+            let variance_m2 = echo.depth_m2 + own_m * own_m;
+            details.pulse_width_m = echo.or_zero((variance_m2 * ln_margin.max(std::f32::consts::LN_2) * 8.0).sqrt());
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{Simd, f32x16, prelude::*};
+use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 
 use crate::config::{LidarConfig, MaterialName, Reflectance};
+use crate::lanes::LaneSet;
+use crate::trace::{HitTile, Surface};
 use crate::world::{Material, Measured};
 
 /// A retroreflector is at its full strength up to 45 degrees from its normal, and has none from 75.
@@ -13,33 +15,49 @@ const RETRO_COSINES: [f32; 2] = [0.258_819, std::f32::consts::FRAC_1_SQRT_2];
 /// Steps of a measured material's table. They are even in the root of the cosine, so finest at grazing angles.
 const STEPS: usize = 256;
 
-/// The name of a material in the settings, and its diffuse, rough and retroreflective parts by default.
-fn usual(material: &Material) -> (MaterialName, [f64; 3]) {
-    use MaterialName as Name;
-    match material {
-        Material::Asphalt => (Name::Asphalt, [0.02, 0.055, 0.0]),
-        Material::Terrain => (Name::Terrain, [0.08, 0.12, 0.0]),
-        Material::RoadPaint => (Name::RoadPaint, [0.25, 0.25, 0.0]),
-        Material::Concrete => (Name::Concrete, [0.15, 0.08, 0.0]),
-        Material::Metal => (Name::Metal, [0.2, 0.02, 0.0]),
-        Material::Plastic => (Name::Plastic, [0.25, 0.02, 0.0]),
-        Material::Wood => (Name::Wood, [0.15, 0.1, 0.0]),
-        Material::Foliage => (Name::Foliage, [0.1, 0.12, 0.0]),
-        Material::CarPaint => (Name::CarPaint, [0.15, 0.0, 0.0]),
-        Material::Glass => (Name::Glass, [0.008, 0.0, 0.0]),
-        Material::Rubber => (Name::Rubber, [0.02, 0.01, 0.0]),
-        Material::Cloth => (Name::Cloth, [0.15, 0.08, 0.0]),
-        Material::SignSheeting => (Name::SignSheeting, [0.5, 0.0, 10.0]),
-        Material::NumberPlate => (Name::NumberPlate, [0.5, 0.0, 5.0]),
-        Material::Lamp => (Name::Lamp, [0.2, 0.0, 1.0]),
-        Material::Measured(measured) => usual(&measured.fallback),
+/// The diffuse, rough and retroreflective parts by default.
+fn usual(name: MaterialName) -> [f32; 3] {
+    match name {
+        MaterialName::Asphalt => [0.02, 0.055, 0.0],
+        MaterialName::Terrain => [0.08, 0.12, 0.0],
+        MaterialName::RoadPaint => [0.25, 0.25, 0.0],
+        MaterialName::Concrete => [0.15, 0.08, 0.0],
+        MaterialName::Metal => [0.2, 0.02, 0.0],
+        MaterialName::Plastic => [0.25, 0.02, 0.0],
+        MaterialName::Wood => [0.15, 0.1, 0.0],
+        MaterialName::Foliage => [0.1, 0.12, 0.0],
+        MaterialName::CarPaint => [0.15, 0.0, 0.0],
+        MaterialName::Glass => [0.008, 0.0, 0.0],
+        MaterialName::Rubber => [0.02, 0.01, 0.0],
+        MaterialName::Cloth => [0.15, 0.08, 0.0],
+        MaterialName::SignSheeting => [0.5, 0.0, 10.0],
+        MaterialName::NumberPlate => [0.5, 0.0, 5.0],
+        MaterialName::Lamp => [0.2, 0.0, 1.0],
+    }
+}
+
+/// The parts of the reflectivity of the surfaces last met in each lane. Neighbouring rays mostly meet the same again.
+pub struct Coats<S: Simd> {
+    surfaces: u32x16<S>,
+    parts: [f32x16<S>; 3],
+}
+
+impl<S: Simd> Coats<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { surfaces: u32x16::splat(simd, Surface::NONE.0), parts: [f32x16::splat(simd, 0.0); 3] }
+    }
+
+    #[inline(always)]
+    fn reflectivity(&self, cos_incidence: f32x16<S>) -> f32x16<S> {
+        let ([diffuse, rough, retro], [none, full]) = (self.parts, RETRO_COSINES);
+        diffuse * cos_incidence + rough + retro * ((cos_incidence - none) * (1.0 / (full - none))).max(0.0).min(1.0)
     }
 }
 
 /// Gives each surface's reflectivity: that of the white, diffuse target facing the sensor that would look as bright.
-#[derive(Clone)]
 pub struct Surfaces {
-    overrides: [Option<[f64; 3]>; MaterialName::COUNT],
+    overrides: [Option<[f32; 3]>; MaterialName::COUNT],
     wavelength_m: f64,
     /// For the measured materials met so far; NaN where they say nothing.
     tables: Vec<(Arc<Measured>, Vec<f32>)>,
@@ -49,30 +67,44 @@ impl Surfaces {
     pub fn new(config: &LidarConfig) -> Self {
         let mut overrides = [None; MaterialName::COUNT];
         for (&name, &Reflectance { diffuse, rough, retro }) in &config.materials {
-            overrides[name as usize] = Some([diffuse, rough, retro]);
+            overrides[name as usize] = Some([diffuse, rough, retro].map(|part| part as f32));
         }
         Self { overrides, wavelength_m: config.wavelength_nm * 1e-9, tables: Vec::new() }
     }
 
-    /// The diffuse, rough and retroreflective parts. An override replaces all three.
+    /// Meaningless in lanes that hit nothing.
     #[inline(always)]
-    fn parts(&self, material: &Material) -> [f32; 3] {
-        let (name, usual) = usual(material);
-        self.overrides[name as usize].unwrap_or(usual).map(|part| part as f32)
-    }
-
-    #[inline(always)]
-    pub fn reflectivity<S: Simd>(&mut self, material: &Material, cos_incidence: f32x16<S>) -> f32x16<S> {
-        let [diffuse, rough, retro] = self.parts(material);
-        let mut modelled = cos_incidence * diffuse + rough;
-        if retro > 0.0 {
-            let [none, full] = RETRO_COSINES;
-            modelled += ((cos_incidence - none) * (1.0 / (full - none))).max(0.0).min(1.0) * retro;
+    pub fn reflectivity<'a, S: Simd>(
+        &mut self,
+        coats: &mut Coats<S>,
+        hits: &HitTile,
+        material_of: impl Fn(Surface) -> &'a Material,
+    ) -> f32x16<S> {
+        let simd = coats.surfaces.simd;
+        let (surfaces, cos_incidence) = (hits.surface.load(simd), hits.cos_incidence.load(simd));
+        let mut pending = LaneSet::of(surfaces.simd_ne(coats.surfaces) & surfaces.simd_ne(Surface::NONE.0));
+        while let Some(lane) = pending.next() {
+            let surface = Surface(hits.surface.0[lane]);
+            let (same, material) = (surfaces.simd_eq(surface.0), material_of(surface));
+            pending = pending.without(LaneSet::of(same));
+            let name = material.name();
+            for (lanes, part) in coats.parts.iter_mut().zip(self.overrides[name as usize].unwrap_or(usual(name))) {
+                *lanes = same.select(f32x16::splat(simd, part), *lanes);
+            }
+            let mut known = surface;
+            if let Material::Measured(measured) = material {
+                // A table's value holds for this incidence only, so it stands in as a rough part and is not kept.
+                let (table, places) = (self.table(measured), cos_incidence.sqrt() * STEPS as f32 + 0.5);
+                let found = f32x16::from_fn(simd, |lane| table[(places[lane] as usize).min(STEPS)]);
+                let zero = f32x16::splat(simd, 0.0);
+                for (lanes, part) in coats.parts.iter_mut().zip([zero, found, zero]) {
+                    *lanes = (same & !found.is_nan()).select(part, *lanes);
+                }
+                known = Surface::NONE;
+            }
+            coats.surfaces = same.select(u32x16::splat(simd, known.0), coats.surfaces);
         }
-        let Material::Measured(measured) = material else { return modelled };
-        let (table, places) = (self.table(measured), cos_incidence.sqrt() * STEPS as f32 + 0.5);
-        let found = f32x16::from_fn(places.simd, |lane| table[(places[lane] as usize).min(STEPS)]);
-        found.is_nan().select(modelled, found)
+        coats.reflectivity(cos_incidence)
     }
 
     fn table(&mut self, measured: &Arc<Measured>) -> &[f32] {
@@ -121,7 +153,9 @@ mod tests {
             [(905.0, 1.0_f32, 0.4), (905.0, 1.45, 0.58), (905.0, 0.2, 0.15), (1550.0, 1.0, 0.15)]
         {
             let mut surfaces = Surfaces::new(&LidarConfig { wavelength_nm, ..LidarConfig::default() });
-            let found = dispatch!(Level::new(), simd => surfaces.reflectivity(&material, f32x16::splat(simd, incidence_rad.cos()))[0]);
+            let hits = HitTile { cos_incidence: crate::lanes::Lanes([incidence_rad.cos(); 16]), ..HitTile::default() };
+            let found =
+                dispatch!(Level::new(), simd => surfaces.reflectivity(&mut Coats::new(simd), &hits, |_| &material)[0]);
             assert!((found / (expected * incidence_rad.cos()) - 1.0).abs() < 0.015, "{found} at {incidence_rad}");
         }
     }

@@ -7,8 +7,9 @@ use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 use super::echo::Echo;
 use crate::air::{fog_extinction_per_m, rain_extinction_per_m};
 use crate::config::{Detection, Weather};
+use crate::lanes::LaneSet;
 use crate::maths::exp;
-use crate::random::{MAX_DEVIATIONS, Random};
+use crate::random::{Random, normal_chance};
 
 /// Linnhoff's fit to a VLP-16: the chance of a false return for each beam and mm/h, and its log-normal range.
 const RAIN_CHANCE: f64 = 1.69e-4;
@@ -27,7 +28,8 @@ pub struct Air {
     /// For one way.
     pub extinction_per_m: f32,
     rain_chance: f32,
-    fog: Option<Fog>,
+    /// With the chance that its echo is detected.
+    fog: Option<(f32, Fog)>,
 }
 
 #[derive(Debug, Clone)]
@@ -74,8 +76,7 @@ impl Fog {
 }
 
 impl Air {
-    /// `lowest_ln_margin` is the weakest echo that any luck gets detected.
-    pub fn new(weather: Weather, wavelength_nm: f64, detection: &Detection, lowest_ln_margin: f32) -> Self {
+    pub fn new(weather: Weather, wavelength_nm: f64, detection: &Detection, [threshold, spread]: [f32; 2]) -> Self {
         let rain_mm_h = weather.rain_mm_h.unwrap_or(0.0);
         let visibility_m = weather.visibility_m.filter(|&visibility_m| visibility_m < Weather::CLEAR_VISIBILITY_M);
         let fog_per_m = visibility_m.map_or(0.0, |visibility_m| fog_extinction_per_m(visibility_m, wavelength_nm));
@@ -84,33 +85,30 @@ impl Air {
         Self {
             extinction_per_m: extinction_per_m as f32,
             rain_chance: (RAIN_CHANCE * rain_mm_h) as f32,
-            fog: fog.filter(|fog| fog.ln_margin >= lowest_ln_margin),
+            fog: fog
+                .map(|fog| (normal_chance(f64::from((fog.ln_margin - threshold) / spread.max(1e-6))) as f32, fog))
+                .filter(|(chance, _)| *chance > 1e-8),
         }
     }
 
-    /// The fog's echo where its margin is above `threshold` by luck of `spread`, and a drop's where there is one.
+    /// The fog's echo where it is detected, and a drop's where there is one.
     #[inline(always)]
-    pub fn clutter<S: Simd>(
-        &self,
-        beam_ids: u32x16<S>,
-        random: Random,
-        [threshold, spread]: [f32; 2],
-    ) -> Option<Echo<S>> {
+    pub fn clutter<S: Simd>(&self, beam_ids: u32x16<S>, random: Random) -> Option<Echo<S>> {
         let simd = beam_ids.simd;
         if self.fog.is_none() && self.rain_chance == 0.0 {
             return None;
         }
         let mut echo = Echo::none(simd);
         let mut clutter = Echo { surface: u32x16::splat(simd, Echo::<S>::CLUTTER), ..echo };
-        if let Some(fog) = &self.fog {
-            let is_seen = (random.branch(0).normals(beam_ids)[0] * spread + fog.ln_margin).simd_gt(threshold);
+        if let Some((chance, fog)) = &self.fog {
+            let is_seen = random.branch(0).uniform(beam_ids).simd_le(*chance);
             if is_seen.any_true() {
                 let places = random.branch(1).uniform(beam_ids) * (fog.ranges_m.len() - 1) as f32;
-                let between = |place: f32| {
-                    fog.ranges_m[place as usize] * (1.0 - place.fract())
-                        + fog.ranges_m[place.ceil() as usize] * place.fract()
-                };
-                clutter.range_m = f32x16::from_fn(simd, |lane| between(places[lane]));
+                for lane in LaneSet::of(is_seen) {
+                    let step = (places[lane] as usize).min(fog.ranges_m.len() - 2);
+                    let (from_m, to_m) = (fog.ranges_m[step], fog.ranges_m[step + 1]);
+                    clutter.range_m[lane] = from_m + (to_m - from_m) * (places[lane] - step as f32);
+                }
                 clutter.reflectivity = f32x16::splat(simd, fog.reflectivity);
                 clutter.ln_margin = f32x16::splat(simd, fog.ln_margin);
                 echo.replace(is_seen, &clutter);
@@ -129,8 +127,3 @@ impl Air {
 
 /// The fit counts the drops that a sensor reported as its strongest return, so a drop outshines every surface.
 pub const DROP_LN_MARGIN: f32 = 1e3;
-
-/// The weakest echo that a threshold with this spread can let through.
-pub fn lowest_ln_margin([threshold, spread]: [f32; 2]) -> f32 {
-    threshold - MAX_DEVIATIONS * spread
-}

@@ -6,7 +6,7 @@ use prost::Message;
 
 use super::cursor::{Cursor, LENGTH_DELIMITED, VARINT, WINDOW, key};
 use super::osi3::{self, DetectionClassification as Class};
-use crate::lidar::{Cloud, Layout, Point, PointKind, PointTile};
+use crate::lidar::{Cloud, Layout, Point, PointKind};
 use crate::scan::Pattern;
 
 const DETECTION_KEY: u8 = key(2, LENGTH_DELIMITED);
@@ -109,21 +109,21 @@ impl DetectionWriter {
             * (usize::from(opening.length) + 2 + measured_length(layout) + beam_id_field(u32::MAX).1)
     }
 
-    /// Visits each point of `beams` that is written, with its beam, its id in OSI, its tile and its lane.
+    /// Visits each point of `beams` that is written, with its beam, its id in OSI, and the indices of its tile and lane.
     #[inline(always)]
     fn for_each(
         &self,
         cloud: &Cloud,
-        echoes: usize,
+        layout: Layout,
         beams: Range<usize>,
-        mut visit: impl FnMut(&Opening, &BeamEntry, u32, &PointTile, usize),
+        mut visit: impl FnMut(&Opening, &BeamEntry, u32, usize, usize),
     ) {
         for (beam, id) in self.beams[beams.clone()].iter().zip(beams.start as u32..) {
-            let (tiles, lane) = cloud.at(beam.slot, echoes);
-            for (tile, echo) in tiles.iter().zip(0..) {
-                let opening = &self.openings[tile.source.0[lane] as usize];
+            for echo in 0..layout.echoes {
+                let (tile, lane) = layout.place(beam.slot, echo);
+                let opening = &self.openings[cloud.tiles[tile].source.0[lane] as usize];
                 if opening.length > 0 {
-                    visit(opening, beam, id + echo * Point::ECHO_STEP, tile, lane);
+                    visit(opening, beam, id + echo as u32 * Point::ECHO_STEP, tile, lane);
                 }
             }
         }
@@ -132,7 +132,7 @@ impl DetectionWriter {
     /// The encoded length of the detections of `beams`.
     pub fn length(&self, cloud: &Cloud, beams: Range<usize>) -> usize {
         let mut length = 0;
-        self.for_each(cloud, cloud.layout.echoes, beams, |opening, _, id, _, _| {
+        self.for_each(cloud, cloud.layout, beams, |opening, _, id, _, _| {
             length += usize::from(opening.length + opening.classification.1)
                 + measured_length(cloud.layout)
                 + beam_id_field(id).1;
@@ -156,10 +156,12 @@ impl DetectionWriter {
         let (mut written, mut count, mut detour) = (0, 0, [0; WINDOW]);
         self.for_each(
             cloud,
-            layout.echoes,
+            layout,
             beams,
             #[inline(always)]
-            |opening, beam, id, tile, lane| {
+            |opening, beam, id, index, lane| {
+                let tile = &cloud.tiles[index];
+                let details = layout.has_details().then(|| &cloud.details[index]);
                 // What follows `out` is another thread's, so the last few detections take a detour.
                 let has_room = out.len() - written >= WINDOW;
                 let window = out[written..].first_chunk_mut().unwrap_or(&mut detour);
@@ -168,18 +170,23 @@ impl DetectionWriter {
                 let mut cursor = Cursor { window, length: usize::from(opening.length & 31) };
                 cursor.put([key(3, LENGTH_DELIMITED), 27]);
                 cursor.double(1, tile.range_m.0[lane]);
-                if layout.has_own_angles {
-                    cursor.double(2, tile.azimuth_rad.0[lane]);
-                    cursor.double(3, f64::from(tile.elevation_rad.0[lane]) * self.elevation_factor + 0.0);
+                if let Some(details) = details.filter(|_| layout.has_own_angles) {
+                    cursor.double(2, details.azimuth_rad.0[lane]);
+                    cursor.double(3, f64::from(details.elevation_rad.0[lane]) * self.elevation_factor + 0.0);
                 } else {
                     cursor.double(2, beam.azimuth_rad);
                     cursor.double(3, beam.elevation_rad);
                 }
-                cursor.double(7, tile.intensity_percent.0[lane]);
+                cursor.double(
+                    7,
+                    details.map_or(tile.reflectivity_percent.0[lane].min(100.0), |details| {
+                        details.intensity_percent.0[lane]
+                    }),
+                );
                 cursor.put_part(opening.classification.0, usize::from(opening.classification.1 & 2));
-                if layout.has_pulses {
+                if let Some(details) = details.filter(|_| layout.has_pulses) {
                     cursor.double(10, tile.reflectivity_percent.0[lane]);
-                    cursor.double(11, tile.pulse_width_m.0[lane]);
+                    cursor.double(11, details.pulse_width_m.0[lane]);
                 }
                 cursor.double(12, tile.radial_velocity_m_s.0[lane]);
                 let (beam_id, beam_id_length) = beam_id_field(id);

@@ -59,13 +59,39 @@ struct RayTile {
     pub origin_m: Lanes3,
 }
 
+/// The sub-rays of a wide beam.
+#[derive(Debug, Clone, Default)]
+pub struct Fan {
+    /// Each as a unit vector along the beam, to its left and up.
+    mixes: Vec<[f32; 3]>,
+    /// The tangent of the largest angle between a sub-ray and the beam's axis.
+    radius_rad: f32,
+}
+
+impl Fan {
+    /// Each of two or more offsets is to the left and up, on the plane at distance 1.
+    pub fn new(offsets: impl Iterator<Item = [f32; 2]> + Clone) -> Self {
+        let mixes =
+            offsets.clone().map(|[left, up]| nalgebra::Vector3::new(1.0, left, up).normalize().into()).collect();
+        Self { mixes, radius_rad: offsets.map(|[left, up]| libm::hypotf(left, up)).fold(0.0, f32::max) }
+    }
+
+    pub fn radius_rad(&self) -> f32 {
+        self.radius_rad
+    }
+}
+
 /// One thread's working memory.
 #[derive(Default)]
 pub(crate) struct Tracer {
     viewpoint: Viewpoint,
     pub placements: Vec<Placement>,
     rays: Vec<RayTile>,
+    /// For each tile and, within it, each sub-ray.
     pub hits: Vec<HitTile>,
+    /// These two are for each tile of wide beams.
+    across: Vec<[Lanes3; 2]>,
+    limits_m: Vec<Lanes>,
     /// For each group: the farthest hit of each of its tiles.
     farthest_m: [Lanes; LANES],
     walker: walk::Walker,
@@ -92,12 +118,40 @@ impl Tracer {
     /// Traces one ray for each beam of the entered block, along `directions` in the sensor's frame.
     #[inline(always)]
     pub fn cast<S: Simd>(&mut self, simd: S, scene: &Scene, tiling: &Tiling, block: &Block, directions: &[Lanes3]) {
-        aim(simd, self, tiling, block, directions);
-        let delays_s = &tiling.delays_s[block.tiles.clone()];
+        self.draw_all::<S, false>(simd, scene, (tiling, block), directions, &Fan::default());
+    }
+
+    /// Traces every sub-ray of `fan` about each of `directions`, for little more than the cost of one.
+    #[inline(always)]
+    pub fn cast_wide<S: Simd>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        tiling: &Tiling,
+        block: &Block,
+        directions: &[Lanes3],
+        fan: &Fan,
+    ) {
+        self.draw_all::<S, true>(simd, scene, (tiling, block), directions, fan);
+    }
+
+    #[inline(always)]
+    fn draw_all<S: Simd, const WIDE: bool>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        (tiling, block): (&Tiling, &Block),
+        directions: &[Lanes3],
+        fan: &Fan,
+    ) {
+        aim(simd, self, (tiling, block), directions, fan.mixes.len().max(1));
+        let Self { rays, across, hits, limits_m, farthest_m, .. } = self;
+        let (delays_s, mut depths) =
+            (&tiling.delays_s[block.tiles.clone()], walk::Depths { hits, limits_m, farthest_m });
         for (index, placement) in self.placements.iter().enumerate() {
-            let target =
-                walk::Target { index, placement, mesh: &scene.bodies[placement.body].part.mesh, block, delays_s };
-            self.walker.draw(simd, &target, &self.rays, &mut self.hits, &mut self.farthest_m);
+            let mesh = &scene.bodies[placement.body].part.mesh;
+            let target = walk::Target { index, placement, mesh, block, delays_s, rays, fan, across };
+            self.walker.draw::<S, WIDE>(simd, &target, &mut depths);
         }
     }
 
@@ -132,13 +186,28 @@ impl Tracer {
 
 /// Moves each ray to where the sensor is at its firing time, and clears the hits.
 #[simd]
-fn aim<S: Simd>(simd: S, tracer: &mut Tracer, tiling: &Tiling, block: &Block, directions: &[Lanes3]) {
+fn aim<S: Simd>(
+    simd: S,
+    tracer: &mut Tracer,
+    (tiling, block): (&Tiling, &Block),
+    directions: &[Lanes3],
+    sub_rays: usize,
+) {
     let max_range_m = Lanes::from(f32x16::splat(simd, tracer.viewpoint.max_range_m));
     let no_hits =
         HitTile { range_m: max_range_m, cos_incidence: Lanes::default(), surface: Lanes([Surface::NONE.0; LANES]) };
     tracer.farthest_m = [max_range_m; LANES];
     tracer.hits.clear();
-    tracer.hits.resize(directions.len(), no_hits);
+    tracer.hits.resize(directions.len() * sub_rays, no_hits);
+    tracer.across.clear();
+    tracer.limits_m.clear();
+    if sub_rays > 1 {
+        tracer.limits_m.resize(directions.len(), max_range_m);
+        for direction in directions {
+            let [left, up] = direction.load(simd).across();
+            tracer.across.push([left.into(), up.into()]);
+        }
+    }
     tracer.rays.resize_with(directions.len().max(tracer.rays.len()), RayTile::default);
 
     for (index, (direction, tile)) in directions.iter().zip(block.tiles.clone()).enumerate() {
@@ -160,19 +229,30 @@ pub struct Hit {
     pub body: usize,
 }
 
-/// The first hit of every beam of `pattern`, on this thread and with the instruction set `level`.
-pub fn first_hits(level: Level, pattern: &Pattern, scene: &Scene, max_range_m: f64) -> Vec<Option<Hit>> {
+/// The first hit of every beam of `pattern`, or of each sub-ray of each, on this thread and with the instruction set
+/// `level`.
+pub fn first_hits(
+    level: Level,
+    pattern: &Pattern,
+    fan: Option<&Fan>,
+    scene: &Scene,
+    max_range_m: f64,
+) -> Vec<Option<Hit>> {
     let (mut tracer, mut view) = (Tracer::default(), View::default());
     view.update(scene, pattern.duration_s(), max_range_m);
-    let tiling = &pattern.tiling;
-    let mut by_slot = Vec::with_capacity(tiling.directions.len() * LANES);
+    let (tiling, sub_rays) = (&pattern.tiling, fan.map_or(1, |fan| fan.mixes.len()));
+    let mut by_slot = Vec::with_capacity(tiling.directions.len() * LANES * sub_rays);
     for block in &tiling.blocks {
+        let directions = &tiling.directions[block.tiles.clone()];
         dispatch!(level, simd => {
-            tracer.enter(simd, scene, &view, tiling, block, 0.0);
-            tracer.cast(simd, scene, tiling, block, &tiling.directions[block.tiles.clone()]);
+            tracer.enter(simd, scene, &view, tiling, block, fan.map_or(0.0, Fan::radius_rad));
+            match fan {
+                Some(fan) => tracer.cast_wide(simd, scene, tiling, block, directions, fan),
+                None => tracer.cast(simd, scene, tiling, block, directions),
+            }
         });
-        for tile in &tracer.hits {
-            by_slot.extend((0..LANES).map(|lane| {
+        for (tiles, lane) in tracer.hits.chunks(sub_rays).flat_map(|tiles| (0..LANES).map(move |lane| (tiles, lane))) {
+            by_slot.extend(tiles.iter().map(|tile| {
                 let surface = Surface(tile.surface.0[lane]);
                 (surface != Surface::NONE).then(|| Hit {
                     range_m: tile.range_m.0[lane],
@@ -182,7 +262,7 @@ pub fn first_hits(level: Level, pattern: &Pattern, scene: &Scene, max_range_m: f
             }));
         }
     }
-    tiling.slots.iter().map(|&slot| by_slot[slot as usize]).collect()
+    tiling.slots.iter().flat_map(|&slot| &by_slot[slot as usize * sub_rays..][..sub_rays]).copied().collect()
 }
 
 /// The instruction sets that this processor can run, the best first.

@@ -7,20 +7,27 @@
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
 use super::placement::Placement;
-use super::{HitTile, Surface};
+use super::{Fan, HitTile, Surface};
 use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors};
 use crate::world::Leaf;
 
 /// A ray that grazes a triangle more closely than this lies in its plane, where the range would be noise.
 const MIN_COS_INCIDENCE: f32 = 1e-5;
 
+/// A direction for each ray of a tile, and its moment about the eye. Tests are linear in both.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lines {
+    pub direction: Lanes3,
+    /// Only filled in for rays that do not share an origin.
+    pub moment_m: Lanes3,
+}
+
 /// The rays of one tile in a body's local frame, relative to the eye.
 #[derive(Clone, Copy, Default)]
 pub(super) struct LocalRays {
-    pub direction: Lanes3,
-    /// This and the moment are only filled in for rays that do not share an origin.
+    pub axis: Lines,
+    /// Only filled in for rays that do not share an origin.
     pub origin_m: Lanes3,
-    pub moment_m: Lanes3,
     /// Only filled in for a mesh of more than one leaf.
     pub reciprocal: Lanes3,
 }
@@ -63,6 +70,23 @@ struct Edge {
     ray_floor: Lanes,
     /// The same for the axis of a cone of no width, allowing for the spread of the rays' origins.
     cone_floor: Lanes,
+    /// How much the product with a sub-ray can differ from that with its beam's axis.
+    fan_margin: Lanes,
+}
+
+impl Edge {
+    /// Positive where a line passes on the triangle's side of this edge.
+    #[inline(always)]
+    fn side<S: Simd, const SPREAD: bool>(
+        &self,
+        simd: S,
+        triangle: impl Pick,
+        lines: &Lines,
+        ray: impl Pick,
+    ) -> f32x16<S> {
+        let side = triangle.vector(simd, &self.plane).dot(ray.vector(simd, &lines.direction));
+        if SPREAD { side + triangle.vector(simd, &self.along_m).dot(ray.vector(simd, &lines.moment_m)) } else { side }
+    }
 }
 
 /// The triangles of one leaf, set up for one eye.
@@ -90,7 +114,15 @@ pub(super) enum Side {
 impl Triangles {
     /// `rounding_m` bounds the rounding error of a position in this leaf.
     #[inline(always)]
-    pub fn set_up<S: Simd>(&mut self, simd: S, leaf: &Leaf, placement: &Placement, side: Side, rounding_m: f32) {
+    pub fn set_up<S: Simd>(
+        &mut self,
+        simd: S,
+        leaf: &Leaf,
+        placement: &Placement,
+        side: Side,
+        rounding_m: f32,
+        fan_rad: f32,
+    ) {
         let [sx, sy, sz] = placement.scale;
         let (scale, eye_m) = (Vectors::splat(simd, placement.scale), Vectors::splat(simd, placement.eye_m));
         let [a, b, c] = &leaf.corners;
@@ -119,9 +151,11 @@ impl Triangles {
             let along_m = (corners[(index + 1) % 3] - corners[index]) * sign;
             let plane = along_m.cross(corners[index] - eye_m);
             let length_m = along_m.taxicab_length();
+            let plane_length = plane.length();
             *edge = Edge {
+                fan_margin: ((plane_length + length_m * doubt_m) * fan_rad + length_m * rounding_m).into(),
                 plane: plane.into(),
-                plane_length: plane.length().into(),
+                plane_length: plane_length.into(),
                 along_m: along_m.into(),
                 ray_floor: (length_m * -rounding_m).into(),
                 cone_floor: (length_m * -(2.0 * rounding_m + placement.spread_m)).into(),
@@ -141,6 +175,22 @@ impl Triangles {
         LaneSet::of(inside).or(self.edge_on).and(self.facing)
     }
 
+    /// How far each ray starts from the triangle's plane, and the cosine of its incidence.
+    #[inline(always)]
+    fn approach<S: Simd, const SPREAD: bool>(
+        &self,
+        simd: S,
+        triangle: impl Pick,
+        rays: &LocalRays,
+        ray: impl Pick,
+    ) -> [f32x16<S>; 2] {
+        let (inward, depth_m) = (triangle.vector(simd, &self.inward), triangle.scalar(simd, &self.depth_m));
+        [
+            if SPREAD { depth_m - inward.dot(ray.vector(simd, &rays.origin_m)) } else { depth_m },
+            inward.dot(ray.vector(simd, &rays.axis.direction)),
+        ]
+    }
+
     /// Which pairs of ray and triangle hit before `limit_m`, at what range, and the cosine of the incidence.
     #[inline(always)]
     fn test<S: Simd, const SPREAD: bool>(
@@ -151,20 +201,11 @@ impl Triangles {
         limit_m: f32x16<S>,
     ) -> (mask32x16<S>, f32x16<S>, f32x16<S>) {
         let simd = limit_m.simd;
-        let direction = ray.vector(simd, &rays.direction);
-        let inward = triangle.vector(simd, &self.inward);
-        let cos_incidence = inward.dot(direction);
-        let mut depth_m = triangle.scalar(simd, &self.depth_m);
-        if SPREAD {
-            depth_m -= inward.dot(ray.vector(simd, &rays.origin_m));
-        }
+        let [depth_m, cos_incidence] = self.approach::<S, SPREAD>(simd, triangle, rays, ray);
         let range_m = depth_m / cos_incidence;
         let mut hit = cos_incidence.simd_gt(MIN_COS_INCIDENCE) & depth_m.simd_gt(0.0) & range_m.simd_lt(limit_m);
         for edge in &self.edges {
-            let mut side = triangle.vector(simd, &edge.plane).dot(direction);
-            if SPREAD {
-                side += triangle.vector(simd, &edge.along_m).dot(ray.vector(simd, &rays.moment_m));
-            }
+            let side = edge.side::<S, SPREAD>(simd, triangle, &rays.axis, ray);
             hit &= side.simd_ge(triangle.scalar(simd, &edge.ray_floor));
         }
         (hit, range_m, cos_incidence)
@@ -181,12 +222,8 @@ impl Triangles {
     ) {
         if candidates.size() <= active.size() {
             for triangle in candidates {
-                let nearest_m = hits.range_m.load(simd);
-                let (hit, range_m, cos_incidence) = self.test::<S, SPREAD>(triangle, rays, AllLanes, nearest_m);
-                let surface = u32x16::splat(simd, Surface::new(placement, leaf.materials.0[triangle]).0);
-                hits.range_m = hit.select(range_m, nearest_m).into();
-                hits.cos_incidence = hit.select(cos_incidence, hits.cos_incidence.load(simd)).into();
-                hits.surface = hit.select(surface, hits.surface.load(simd)).into();
+                let found = self.test::<S, SPREAD>(triangle, rays, AllLanes, hits.range_m.load(simd));
+                hits.record(found, Surface::new(placement, leaf.materials.0[triangle]));
             }
             return;
         }
@@ -201,5 +238,102 @@ impl Triangles {
                 }
             }
         }
+    }
+
+    /// Which pairs of wide beam and triangle may touch before `limit_m`, and each axis's side of each edge.
+    #[inline(always)]
+    fn touch<S: Simd>(
+        &self,
+        triangle: impl Pick,
+        rays: &LocalRays,
+        ray: impl Pick,
+        fan_rad: f32,
+        limit_m: f32x16<S>,
+    ) -> (mask32x16<S>, [f32x16<S>; 3]) {
+        let simd = limit_m.simd;
+        let [depth_m, cos_incidence] = self.approach::<S, true>(simd, triangle, rays, ray);
+        let mut touches = depth_m.simd_gt(0.0) & depth_m.simd_lt(limit_m * (cos_incidence + fan_rad));
+        let mut sides = [depth_m; 3];
+        for (edge, side) in self.edges.iter().zip(&mut sides) {
+            *side = edge.side::<S, true>(simd, triangle, &rays.axis, ray);
+            touches &= side.simd_ge(-triangle.scalar(simd, &edge.fan_margin));
+        }
+        (touches, sides)
+    }
+
+    /// As [`Self::draw`], for all sub-rays of wide beams. `hits` has a tile for each sub-ray, and `limit_m` is the
+    /// farthest of them.
+    ///
+    /// Only the axes are tested against every candidate. A sub-ray is a fixed mix of its beam's axis and the two
+    /// directions `across` it, so its products are the same mix of theirs, and edges far from the axis need no test.
+    #[inline(always)]
+    pub fn draw_wide<S: Simd>(
+        &self,
+        simd: S,
+        (mut candidates, leaf, placement): (LaneSet, &Leaf, usize),
+        (active, rays, across): (LaneSet, &LocalRays, &[Lines; 2]),
+        fan: &Fan,
+        (hits, limit_m): (&mut [HitTile], &mut Lanes),
+    ) {
+        if candidates.size() > active.size() {
+            let mut touched = LaneSet::default();
+            for ray in active {
+                touched = touched
+                    .or(LaneSet::of(self.touch(AllLanes, rays, ray, fan.radius_rad, ray.scalar(simd, limit_m)).0));
+            }
+            candidates = candidates.and(touched);
+        }
+        for triangle in candidates {
+            let (touches, sides) = self.touch(triangle, rays, AllLanes, fan.radius_rad, limit_m.load(simd));
+            if !touches.any_true() {
+                continue;
+            }
+            let (mut near_edges, mut near_count) = ([([sides[0]; 3], 0.0); 3], 0);
+            for (edge, side) in self.edges.iter().zip(sides) {
+                if (touches & side.simd_lt(edge.fan_margin.0[triangle])).any_true() {
+                    let left = edge.side::<S, true>(simd, triangle, &across[0], AllLanes);
+                    let up = edge.side::<S, true>(simd, triangle, &across[1], AllLanes);
+                    near_edges[near_count] = ([side, left, up], edge.ray_floor.0[triangle]);
+                    near_count += 1;
+                }
+            }
+            let [depth_m, cos_of_axis] = self.approach::<S, true>(simd, triangle, rays, AllLanes);
+            let inward = triangle.vector(simd, &self.inward);
+            let cosines =
+                [cos_of_axis, inward.dot(across[0].direction.load(simd)), inward.dot(across[1].direction.load(simd))];
+            let (surface, mut farthest_m) =
+                (Surface::new(placement, leaf.materials.0[triangle]), f32x16::splat(simd, 0.0));
+            for (hits, mix) in hits.iter_mut().zip(&fan.mixes) {
+                let cos_incidence = mixed(&cosines, mix);
+                let range_m = depth_m / cos_incidence;
+                let mut hit =
+                    touches & cos_incidence.simd_gt(MIN_COS_INCIDENCE) & range_m.simd_lt(hits.range_m.load(simd));
+                for (sides, floor) in &near_edges[..near_count] {
+                    hit &= mixed(sides, mix).simd_ge(*floor);
+                }
+                hits.record((hit, range_m, cos_incidence), surface);
+                farthest_m = farthest_m.max(hits.range_m.load(simd));
+            }
+            *limit_m = farthest_m.into();
+        }
+    }
+}
+
+#[inline(always)]
+fn mixed<S: Simd>([axis, left, up]: &[f32x16<S>; 3], mix: &[f32; 3]) -> f32x16<S> {
+    *axis * mix[0] + *left * mix[1] + *up * mix[2]
+}
+
+impl HitTile {
+    #[inline(always)]
+    fn record<S: Simd>(
+        &mut self,
+        (hit, range_m, cos_incidence): (mask32x16<S>, f32x16<S>, f32x16<S>),
+        surface: Surface,
+    ) {
+        let simd = range_m.simd;
+        self.range_m = hit.select(range_m, self.range_m.load(simd)).into();
+        self.cos_incidence = hit.select(cos_incidence, self.cos_incidence.load(simd)).into();
+        self.surface = hit.select(u32x16::splat(simd, surface.0), self.surface.load(simd)).into();
     }
 }

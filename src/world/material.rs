@@ -30,6 +30,31 @@ pub enum Material {
     Measured(Arc<Measured>),
 }
 
+impl Material {
+    /// A measured material goes by the name of its fallback.
+    #[inline]
+    pub fn name(&self) -> MaterialName {
+        match self {
+            Self::Asphalt => MaterialName::Asphalt,
+            Self::Terrain => MaterialName::Terrain,
+            Self::RoadPaint => MaterialName::RoadPaint,
+            Self::Concrete => MaterialName::Concrete,
+            Self::Metal => MaterialName::Metal,
+            Self::Plastic => MaterialName::Plastic,
+            Self::Wood => MaterialName::Wood,
+            Self::Foliage => MaterialName::Foliage,
+            Self::CarPaint => MaterialName::CarPaint,
+            Self::Glass => MaterialName::Glass,
+            Self::Rubber => MaterialName::Rubber,
+            Self::Cloth => MaterialName::Cloth,
+            Self::SignSheeting => MaterialName::SignSheeting,
+            Self::NumberPlate => MaterialName::NumberPlate,
+            Self::Lamp => MaterialName::Lamp,
+            Self::Measured(measured) => measured.fallback.name(),
+        }
+    }
+}
+
 impl From<MaterialName> for Material {
     fn from(name: MaterialName) -> Self {
         match name {
