@@ -9,6 +9,13 @@ use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 pub const LANES: usize = 16;
 
+/// `value`, at an address that the compiler cannot tell is the same. It would otherwise turn a load, a select and a
+/// store into a masked store, which takes AMD's processors twenty times as long.
+#[inline(always)]
+pub fn apart<T>(value: &T) -> &T {
+    std::hint::black_box(value)
+}
+
 /// Sixteen values in memory.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]

@@ -71,3 +71,9 @@ fn a_sensor_that_cannot_be_read_says_why() {
         matches!(SensorConfig::load(path.to_str().unwrap()), Err(ConfigError::Setting { key, .. }) if key == "extends")
     );
 }
+
+#[test]
+fn the_manuals_example_is_a_sensor() {
+    let example = include_str!("../docs/sensor-file.md").split("```").nth(1).unwrap().trim_start_matches("json");
+    assert_eq!(SensorConfig::load(example).unwrap().id, Some(7));
+}

@@ -8,7 +8,7 @@ use super::echo::{Echo, GONE_M, take_nearest};
 use super::footprint::Footprint;
 use super::receiver::{Choice, Receiver};
 use super::surfaces::{Coats, Surfaces};
-use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors};
+use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors, apart};
 use crate::maths::{atan2, quantised};
 use crate::random::Random;
 use crate::scan::{Block, Tiling};
@@ -119,7 +119,8 @@ impl Worker {
         let mut nearest_m = gone_m;
         for ((hits, power), &weight) in hits.iter_mut().zip(&mut self.powers).zip(&footprint.weights) {
             *power = (self.surfaces.reflectivity(coats, hits, material_of) * weight).into();
-            let range_m = hits.surface.load(simd).simd_ne(Surface::NONE.0).select(hits.range_m.load(simd), gone_m);
+            let range_m =
+                hits.surface.load(simd).simd_ne(Surface::NONE.0).select(apart(&hits.range_m).load(simd), gone_m);
             nearest_m = nearest_m.min(range_m);
             hits.range_m = range_m.into();
         }

@@ -51,6 +51,7 @@ impl Point {
 
 /// One return of each beam of a tile.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
 pub(crate) struct PointTile {
     /// An index into [`Cloud::sources`].
     pub source: Lanes<u32>,
@@ -126,6 +127,27 @@ impl Cloud {
         self.sources.clear();
         self.sources.extend([(PointKind::Missing, NO_OBJECT), (PointKind::Clutter, NO_OBJECT)]);
         self.sources.extend(object_ids.map(|id| (PointKind::Surface, id)));
+    }
+
+    /// Asks for a part of a slot's tile to be brought into the cache. The 16 slots of a tile cover all of it.
+    #[inline(always)]
+    pub fn prefetch(&self, layout: Layout, slot: u32, echo: usize) {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let (tile, lane) = layout.place(slot, echo);
+            let tiles: *const Lanes = if layout.has_details() && lane & 4 != 0 {
+                self.details.as_ptr().cast()
+            } else {
+                self.tiles.as_ptr().cast()
+            };
+            // Later echoes are mostly missing, and then only their sources are read.
+            let part = if echo == 0 { lane % 4 } else { 0 };
+            // SAFETY: a prefetch reads nothing, whatever the address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(tiles.wrapping_add(4 * tile + part).cast()) };
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = (layout, slot, echo);
     }
 
     /// In order of beam and echo.

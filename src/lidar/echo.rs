@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, apart};
 use crate::trace::{HitTile, Surface};
 
 /// What came back to each of 16 beams from one range.
@@ -54,11 +54,14 @@ impl<S: Simd> Echo<S> {
     /// Becomes `other` in these lanes.
     #[inline(always)]
     pub fn replace(&mut self, lanes: mask32x16<S>, other: &Self) {
-        self.surface = lanes.select(other.surface, self.surface);
-        self.range_m = lanes.select(other.range_m, self.range_m);
-        self.reflectivity = lanes.select(other.reflectivity, self.reflectivity);
-        self.depth_m2 = lanes.select(other.depth_m2, self.depth_m2);
-        self.ln_margin = lanes.select(other.ln_margin, self.ln_margin);
+        let old = apart(self);
+        *self = Self {
+            surface: lanes.select(other.surface, old.surface),
+            range_m: lanes.select(other.range_m, old.range_m),
+            reflectivity: lanes.select(other.reflectivity, old.reflectivity),
+            depth_m2: lanes.select(other.depth_m2, old.depth_m2),
+            ln_margin: lanes.select(other.ln_margin, old.ln_margin),
+        };
     }
 }
 
@@ -88,7 +91,7 @@ pub fn take_nearest<S: Simd>(
     let (mut strongest, mut first_moment, mut second_moment) = (zero - 1.0, zero, zero);
     *nearest_m = gone_m;
     for (hits, power) in hits.iter_mut().zip(powers) {
-        let range_m = hits.range_m.load(simd);
+        let range_m = apart(&hits.range_m).load(simd);
         let (behind_m, is_left) = (range_m - start_m, range_m.simd_lt(gone_m));
         let mut is_member = is_left & behind_m.simd_le(separation_m);
         if (is_left & !is_member).any_true() {

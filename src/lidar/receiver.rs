@@ -66,7 +66,7 @@ impl Receiver {
         let mut echo = self.air.clutter(beam_ids, random)?;
         let limit_m = (first_surface_m - self.config.echo_separation_m as f32).min(self.range_m[1]);
         echo.keep(echo.range_m.simd_ge(self.range_m[0]) & echo.range_m.simd_lt(limit_m));
-        Some(echo)
+        echo.exists().any_true().then_some(echo)
     }
 
     /// Drops the lanes that are too near or not detected, and gives the others their margin and range noise.
@@ -128,17 +128,19 @@ impl Receiver {
 /// The echoes of 16 beams that the return mode keeps, in order of range.
 pub struct Choice<S: Simd> {
     mode: Returns,
+    is_empty: bool,
     pub echoes: [Echo<S>; Returns::MOST_ECHOES],
 }
 
 impl<S: Simd> Choice<S> {
     #[inline(always)]
     pub fn new(simd: S, mode: Returns) -> Self {
-        Self { mode, echoes: [Echo::none(simd); Returns::MOST_ECHOES] }
+        Self { mode, is_empty: true, echoes: [Echo::none(simd); Returns::MOST_ECHOES] }
     }
 
     #[inline(always)]
     pub fn clear(&mut self, simd: S) {
+        self.is_empty = true;
         for echo in &mut self.echoes[..self.mode.most_echoes()] {
             echo.surface = Echo::none(simd).surface;
         }
@@ -149,6 +151,7 @@ impl<S: Simd> Choice<S> {
     pub fn offer(&mut self, echo: &Echo<S>) {
         let ([first, second, ..], mut offered) = (&mut self.echoes, echo.exists());
         match self.mode {
+            _ if std::mem::take(&mut self.is_empty) => *first = *echo,
             Returns::Last => first.replace(offered, echo),
             Returns::Strongest => {
                 first.replace(offered & (!first.exists() | echo.ln_margin.simd_gt(first.ln_margin)), echo)

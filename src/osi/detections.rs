@@ -10,6 +10,9 @@ use crate::lidar::{Cloud, Layout, Point, PointKind};
 use crate::scan::Pattern;
 
 const DETECTION_KEY: u8 = key(2, LENGTH_DELIMITED);
+/// Beams lie in another order than their tiles, so the processor cannot guess what is read this many beams later.
+const PREFETCH_BEAMS: usize = 640;
+
 /// What all detections of one source share.
 #[derive(Clone, Copy)]
 struct Opening {
@@ -119,7 +122,9 @@ impl DetectionWriter {
         mut visit: impl FnMut(&Opening, &BeamEntry, u32, usize, usize),
     ) {
         for (beam, id) in self.beams[beams.clone()].iter().zip(beams.start as u32..) {
+            let later_slot = self.beams.get(id as usize + PREFETCH_BEAMS).map_or(0, |later| later.slot);
             for echo in 0..layout.echoes {
+                cloud.prefetch(layout, later_slot, echo);
                 let (tile, lane) = layout.place(beam.slot, echo);
                 let opening = &self.openings[cloud.tiles[tile].source.0[lane] as usize];
                 if opening.length > 0 {
@@ -145,6 +150,9 @@ impl DetectionWriter {
         // The commonest layouts each get a loop of their own, compiled without the tests of the others.
         let plain = Layout { echoes: 1, has_own_angles: false, ..cloud.layout };
         match cloud.layout {
+            Layout { echoes: 2, has_pulses: true, .. } => {
+                self.write_as(cloud, Layout { echoes: 2, has_pulses: true, ..cloud.layout }, beams, out)
+            }
             layout if layout != plain => self.write_as(cloud, layout, beams, out),
             Layout { has_pulses: true, .. } => self.write_as(cloud, Layout { has_pulses: true, ..plain }, beams, out),
             _ => self.write_as(cloud, Layout { has_pulses: false, ..plain }, beams, out),

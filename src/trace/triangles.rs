@@ -8,7 +8,7 @@ use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
 use super::placement::Placement;
 use super::{Fan, HitTile, Surface};
-use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors};
+use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors, apart};
 use crate::world::Leaf;
 
 /// A ray that grazes a triangle more closely than this lies in its plane, where the range would be noise.
@@ -331,9 +331,11 @@ impl HitTile {
         (hit, range_m, cos_incidence): (mask32x16<S>, f32x16<S>, f32x16<S>),
         surface: Surface,
     ) {
-        let simd = range_m.simd;
-        self.range_m = hit.select(range_m, self.range_m.load(simd)).into();
-        self.cos_incidence = hit.select(cos_incidence, self.cos_incidence.load(simd)).into();
-        self.surface = hit.select(u32x16::splat(simd, surface.0), self.surface.load(simd)).into();
+        let (simd, old) = (range_m.simd, apart(self));
+        *self = Self {
+            range_m: hit.select(range_m, old.range_m.load(simd)).into(),
+            cos_incidence: hit.select(cos_incidence, old.cos_incidence.load(simd)).into(),
+            surface: hit.select(u32x16::splat(simd, surface.0), old.surface.load(simd)).into(),
+        };
     }
 }

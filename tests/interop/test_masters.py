@@ -2,8 +2,10 @@
 
 import re
 import subprocess
+import sys
 import zipfile
 from itertools import islice
+from pathlib import Path
 from xml.etree import ElementTree
 
 import fmpy
@@ -98,3 +100,11 @@ def test_libcosim_gets_the_bytes_of_osiray_run_from_two_instances(fmu, tmp_path)
         for slave in slaves:
             is_equal = from_integers(*observer.last_integer_values(slave, names["OSMPSensorDataOut"])) == expected
             assert is_equal
+
+
+def test_the_manuals_fmpy_example_runs(tmp_path):
+    example = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/fmu.md").read_text(), re.DOTALL)[1]
+    osiray("demo", "-o", tmp_path / "osiray-demo")
+    lines = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True).splitlines()
+    assert len(lines) == 10
+    assert all(int(line.split()[0]) > 50_000 for line in lines)
