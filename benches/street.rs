@@ -23,6 +23,7 @@ const EVERY_EFFECT: &str = r#"{
     "output": {"deskew": true}
 }"#;
 const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };
+const FURNISHED: Street = Street { is_furnished: true, ..DRIVING };
 
 /// An instance of the FMU and its inputs, which are encoded beforehand and played in a loop.
 struct Drive<'a> {
@@ -62,23 +63,30 @@ fn main() {
         Command::new(env!("CARGO_BIN_EXE_osiray")).args(["pack", "-o"]).arg(&path).output().unwrap().status.success()
     );
     let fmu = Fmu::load(&path).unwrap();
-    println!("One thread, {:?}, 128 x 2048 beams", osiray::trace::simd_levels()[0]);
-
-    // Memory comes first, while the peak is the FMU's alone.
-    if std::env::args().any(|argument| argument == "--soak") {
-        soak(&fmu);
+    match std::env::args().nth(1).as_deref() {
+        Some("soak") => soak(Drive::new(&fmu, SPINNING, DRIVING), 10_000),
+        Some("soak-every-effect") => soak(Drive::new(&fmu, EVERY_EFFECT, FURNISHED), 400),
+        _ => {
+            println!("One thread, {:?}", osiray::trace::simd_levels()[0]);
+            against_embree(&fmu);
+            physical(&fmu);
+            // Each in a process of its own, whose peak is then the FMU's.
+            for case in ["soak", "soak-every-effect"] {
+                println!("{case}");
+                assert!(Command::new(std::env::current_exe().unwrap()).arg(case).status().unwrap().success());
+            }
+        }
     }
-    against_embree(&fmu);
-    with_every_effect(&fmu);
 }
 
-fn soak(fmu: &Fmu) {
-    let mut drive = Drive::new(fmu, SPINNING, DRIVING);
-    for steps in [100, 1000, 10_000] {
-        while drive.steps < steps {
-            drive.step();
-        }
-        println!("after {steps:>6} steps: {:.1} MB resident, peak {:.1} MB", memory_mb("VmRSS"), memory_mb("VmHWM"));
+fn soak(mut drive: Drive, steps: usize) {
+    for checkpoint in [100, steps] {
+        (drive.steps..checkpoint).for_each(|_| drive.step());
+        println!(
+            "  after {checkpoint:>5} steps: {:.1} MB resident, peak {:.1} MB",
+            memory_mb("VmRSS"),
+            memory_mb("VmHWM")
+        );
     }
 }
 
@@ -111,16 +119,14 @@ fn against_embree(fmu: &Fmu) {
     );
 }
 
-fn with_every_effect(fmu: &Fmu) {
-    let furnished = Street { is_furnished: true, ..DRIVING };
+fn physical(fmu: &Fmu) {
     for (name, sensor, street) in [
         ("every effect", EVERY_EFFECT, DRIVING),
-        ("every effect, furnished", EVERY_EFFECT, furnished),
-        ("generic-64, furnished", "generic-64", furnished),
+        ("every effect, furnished", EVERY_EFFECT, FURNISHED),
+        ("generic-64, furnished", "generic-64", FURNISHED),
     ] {
         let mut drive = Drive::new(fmu, sensor, street);
         let [step_ms] = race_ms([&mut || drive.step()]);
         println!("{name:27} {step_ms:6.2} ms  {:.1} x real time  ({})", 100.0 / step_ms, drive.summary());
     }
-    println!("peak memory of this whole run: {:.0} MB", memory_mb("VmHWM"));
 }

@@ -142,6 +142,19 @@ mod tests {
     use crate::world::Backscatter;
 
     #[test]
+    fn the_manual_states_the_defaults() {
+        let table =
+            include_str!("../../docs/lidar.md").lines().skip_while(|line| !line.starts_with("| Material")).skip(2);
+        let rows: Vec<&str> = table.take_while(|line| !line.is_empty()).collect();
+        assert_eq!(rows.len(), MaterialName::COUNT);
+        for row in rows {
+            let name = row.split('`').nth(1).unwrap();
+            let [diffuse, rough, retro] = usual(serde_json::from_value(name.into()).unwrap());
+            assert_eq!(row, format!("| `{name}` | {diffuse} | {rough} | {retro} |"));
+        }
+    }
+
+    #[test]
     fn a_measured_material_follows_the_table_of_its_wavelength_and_else_its_fallback() {
         let table = |wavelength_m, scale: f64| Backscatter {
             wavelength_m,
