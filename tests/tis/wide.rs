@@ -213,7 +213,7 @@ fn check_against_brute_force(sensor: &mut Sensor, truth: &osi3::GroundTruth) -> 
     };
     let bundle = Pattern::from_beams(grid.filter(|&[u, v]| radius(u, v) < 1.0).map(ray).collect());
     let mut sampled = BTreeMap::new();
-    for hit in first_hits(simd_levels()[0], &bundle, scene, config.range.max_m - 0.01).into_iter().flatten() {
+    for hit in first_hits(simd_levels()[0], &bundle, None, scene, config.range.max_m - 0.01).into_iter().flatten() {
         let nearest_m = sampled.entry(scene.bodies[hit.body].object_id).or_insert(f32::MAX);
         *nearest_m = hit.range_m.min(*nearest_m);
     }
