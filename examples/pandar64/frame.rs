@@ -100,15 +100,16 @@ impl Frame {
     }
 
     /// Sweeps the sensor's field of view when and where the real head did.
-    pub fn simulate(&self, mut config: SensorConfig) -> Outcome<Vec<Return>> {
+    pub fn simulate(&self, mut config: SensorConfig, slack_m: f64) -> Outcome<Vec<Return>> {
         let azimuth = &config.scan.azimuth;
         let end_s = AHEAD_S - (azimuth.center_deg - azimuth.fov_deg / 2.0) / TURN_DEG_S;
         config.scan.rate_hz = TURN_DEG_S / azimuth.fov_deg;
         let period_ns = config.scan.period_ns();
         let (mut sensor, mut returns) = (Sensor::new(config)?, Vec::new());
+        let tight: Vec<_> = self.boxes.iter().map(|labelled| labelled.tightened(slack_m)).collect();
         for time_ns in [0, period_ns] {
             let pose = self.drive.sensor_at(end_s - (period_ns - time_ns) as f64 / 1e9);
-            let view = Scene { boxes: &self.boxes, ground: &self.ground }.sensor_view(&pose, time_ns);
+            let view = Scene { boxes: &tight, ground: &self.ground }.sensor_view(&pose, time_ns);
             sensor.feed(InputKind::SensorView, &view.encode_to_vec(), 0)?;
             let scan = sensor.next_scan().ok_or("the scene gives no scan")?;
             returns.clear();

@@ -23,10 +23,13 @@ struct Study {
     /// Score the half that is for tuning, and not the other
     #[arg(long)]
     tuning: bool,
+    /// How far the labelled boxes stand off their objects, in metres; the default is from the tuning half
+    #[arg(long, default_value_t = 0.1, value_name = "M")]
+    slack: f64,
     /// Change one setting of the sensor; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Write the report of the beam table with class shapes to this .html file
+    /// Write the report of the beam table with tightened class shapes to this .html file
     #[arg(short, long)]
     output: Option<PathBuf>,
 }
@@ -87,21 +90,24 @@ fn noise_floor(frame: &Frame, real: &[Return]) -> Row {
 }
 
 impl Study {
-    fn simulate(&self, frame: &Frame, settings: &[String]) -> Outcome<Vec<Return>> {
-        frame.simulate(SensorConfig::load_with("hesai-pandar64", &[settings, &self.set].concat())?)
+    fn simulate(&self, frame: &Frame, settings: &[String], slack_m: f64) -> Outcome<Vec<Return>> {
+        frame.simulate(SensorConfig::load_with("hesai-pandar64", &[settings, &self.set].concat())?, slack_m)
     }
 
     /// The rows of the whole half, and those of its sector.
     fn rows(&self) -> Outcome<[Vec<Row>; 2]> {
         let frame = Frame::read(&self.folder)?;
         let table = format!("scan.calibration={}", self.beam_table.display());
-        let shaped = self.simulate(&frame, std::slice::from_ref(&table))?;
-        let boxed = self.simulate(&frame, &[table, "world.shapes=box".into()])?;
+        let loose = self.simulate(&frame, std::slice::from_ref(&table), 0.0)?;
+        let shaped = self.simulate(&frame, std::slice::from_ref(&table), self.slack)?;
+        let boxed = |slack_m| self.simulate(&frame, &[table.clone(), "world.shapes=box".into()], slack_m);
         let half = |returns: &[Return]| those(returns, |one| frame.is_in_scored_half(one) != self.tuning);
         let real = half(&frame.real);
         let shapes = vec![
-            score(&frame, "Boxes", [&real, &half(&boxed)]),
-            score(&frame, "Class shapes", [&real, &half(&shaped)]),
+            score(&frame, "Boxes", [&real, &half(&boxed(0.0)?)]),
+            score(&frame, "Boxes, tightened", [&real, &half(&boxed(self.slack)?)]),
+            score(&frame, "Class shapes", [&real, &half(&loose)]),
+            score(&frame, "Class shapes, tightened", [&real, &half(&shaped)]),
             noise_floor(&frame, &real),
         ];
 
@@ -112,7 +118,7 @@ impl Study {
         let even_grid = |grid: &str| {
             let azimuth =
                 format!(r#"scan.azimuth={{"fov_deg": {SECTOR_DEG}, "center_deg": {centre_deg}, "count": 600}}"#);
-            self.simulate(&frame, &["scan.channels=null".into(), format!("scan.grid={grid}"), azimuth])
+            self.simulate(&frame, &["scan.channels=null".into(), format!("scan.grid={grid}"), azimuth], self.slack)
         };
         let real = sector(&frame.real);
         let grids = vec![
@@ -127,8 +133,8 @@ impl Study {
     fn run(&self) -> Outcome {
         let [shapes, grids] = self.rows()?;
         print_tables("The whole half, with the beam table", &shapes);
-        print_tables("Its sector, with class shapes", &grids);
-        self.output.as_deref().map_or(Ok(()), |path| write_report(path, &shapes[1]))
+        print_tables("Its sector, with tightened class shapes", &grids);
+        self.output.as_deref().map_or(Ok(()), |path| write_report(path, &shapes[3]))
     }
 }
 

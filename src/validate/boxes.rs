@@ -29,6 +29,13 @@ pub struct LabelledBox {
 }
 
 impl LabelledBox {
+    /// Labels are often drawn with room to spare. This takes `slack_m` off each side and off the top, but leaves at
+    /// least half of each size.
+    pub fn tightened(&self, slack_m: f64) -> Self {
+        let size_m = (self.size_m - Vec3::new(2.0, 2.0, 1.0) * slack_m).sup(&(self.size_m / 2.0));
+        Self { size_m, centre_m: self.centre_m - Vec3::z() * (self.size_m.z - size_m.z) / 2.0, ..self.clone() }
+    }
+
     pub(super) fn check(self) -> Result<Self, String> {
         if !self.size_m.iter().all(|&side_m| side_m > 0.0 && side_m <= 1000.0) {
             return Err("length, width and height must be above 0 and at most 1000 m".into());

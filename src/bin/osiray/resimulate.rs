@@ -10,7 +10,7 @@ use osiray::world::{NO_OBJECT, Pose, Vec3};
 use osiray::{Sensor, SensorConfig};
 
 use crate::compare::boxes_of_frame;
-use crate::failure::{Outcome, tell};
+use crate::failure::{Failure, Outcome, tell};
 use crate::options::SensorOptions;
 use crate::verdict::Scoring;
 
@@ -28,6 +28,9 @@ pub struct Resimulate {
     /// Which scan of a sequence to take, counted from 0
     #[arg(long, default_value_t = 0, value_name = "N")]
     frame: u64,
+    /// How far the boxes stand off their objects, at each side and at the top, in metres
+    #[arg(long, default_value_t = 0.0, value_name = "M")]
+    slack: f64,
     /// Also compare what has no box, such as buildings, though the scene lacks it
     #[arg(long)]
     keep_unlabelled: bool,
@@ -42,6 +45,9 @@ pub struct Resimulate {
 
 impl Resimulate {
     pub fn execute(self) -> Outcome {
+        if !(0.0..=1.0).contains(&self.slack) {
+            return Err(Failure::Usage("--slack: must be from 0 to 1".into()));
+        }
         // The scan says where the sensor is.
         let config = SensorConfig { mounting: Default::default(), ..self.sensor.load()? };
         let mut comparison = self.scoring.start()?;
@@ -60,7 +66,8 @@ impl Resimulate {
         inputs.extend(scans.files().iter().chain(&self.calibration).cloned());
         let [scene_path, cloud_path, page_path] =
             ["scene.osi", "simulated.pcd", "report.html"].map(|name| self.output.join(name));
-        let scene = Scene { boxes: &boxes, ground: &ground };
+        let tight: Vec<_> = boxes.iter().map(|labelled| labelled.tightened(self.slack)).collect();
+        let scene = Scene { boxes: &tight, ground: &ground };
         let view = scene.sensor_view(&Pose::identity(), config.scan.offset_ns()).encode_to_vec();
         let mut sensor = Sensor::new(config)?;
         write_frame(&mut create_file(&scene_path, &inputs)?, &view).in_file(&scene_path)?;
