@@ -1,5 +1,6 @@
 //! LAS and LAZ, with the fields that their extra bytes describe.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use las::{Header, Reader};
@@ -30,15 +31,21 @@ fn extra_fields(header: &Header) -> (Vec<String>, Vec<Kind>) {
         .collect()
 }
 
+/// The decompressor panics on some damaged data.
+fn guarded<T>(read: impl FnOnce() -> las::Result<T>) -> Parsed<T> {
+    Ok(catch_unwind(AssertUnwindSafe(read)).map_err(|_| "it cannot be decoded")??)
+}
+
 pub fn open<const N: usize>(path: &Path, wanted: Wanted<N>) -> Parsed<Rows<N>> {
     path.metadata()?;
-    let mut reader = Reader::from_path(path).map_err(|cause| format!("has no usable LAS header: {cause}"))?;
+    let mut reader =
+        guarded(|| Reader::from_path(path)).map_err(|cause| format!("has no usable LAS header: {cause}"))?;
     let (count, (extra_names, kinds)) = (reader.header().number_of_points(), extra_fields(reader.header()));
     let names = ["x", "y", "z", "intensity"].into_iter().chain(extra_names.iter().map(String::as_str));
     let places = wanted.places(&names.collect::<Vec<_>>())?;
     let mut values = Vec::new();
     let mut read_batch = move || -> Parsed<Vec<[f64; N]>> {
-        let batch = reader.read_points(BATCH_POINTS)?;
+        let batch = guarded(|| reader.read_points(BATCH_POINTS))?;
         let rows = batch.points().map(|point| {
             let point = point?;
             values.clear();

@@ -10,9 +10,9 @@ use crate::osi::{Message, osi3, points_of};
 use crate::world::{NO_OBJECT, Pose, Vec3, pose};
 
 const FIELDS: [Field; 6] = [
-    &["Points_m_XYZ:0", "x", "x_m", "Points:0", "position.x"],
-    &["Points_m_XYZ:1", "y", "y_m", "Points:1", "position.y"],
-    &["Points_m_XYZ:2", "z", "z_m", "Points:2", "position.z"],
+    &["x", "x_m", "Points_m_XYZ:0", "Points:0", "position.x"],
+    &["y", "y_m", "Points_m_XYZ:1", "Points:1", "position.y"],
+    &["z", "z_m", "Points_m_XYZ:2", "Points:2", "position.z"],
     &["intensity", "scalar_intensity", "i", "reflectivity", "reflectance"],
     &["object_id", "scalar_object_id"],
     &["frame"],

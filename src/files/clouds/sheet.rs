@@ -110,10 +110,13 @@ impl<const N: usize> Sheet<N> {
     pub fn advance(&mut self) -> Parsed<bool> {
         while self.reader.read_byte_record(&mut self.record)? {
             let cells = || cells(&self.record, self.layout.separator);
-            if cells().all(<[u8]>::is_empty) || self.record[0].starts_with(b"#") {
+            let (count, columns) = (cells().count(), self.layout.columns);
+            // A spreadsheet's "#DIV/0!" in a whole row is no comment.
+            let is_comment = matches!(self.record[0], [b'#'] | [b'#', b' ', ..])
+                || self.record[0].starts_with(b"#") && count != columns;
+            if is_comment || cells().all(<[u8]>::is_empty) {
                 continue;
             }
-            let (count, columns) = (cells().count(), self.layout.columns);
             if count < columns || cells().skip(columns).any(|cell| !cell.is_empty()) {
                 return Err(self.fault(format_args!("it has {count} values, but the table has {columns} columns")));
             }
