@@ -189,3 +189,19 @@ fn main() -> ExitCode {
         .inspect_err(|error| eprintln!("error: {error}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
+
+#[test]
+#[ignore = "needs OSIRAY_TEST_DATA"]
+fn the_model_stays_as_close_to_the_real_frame_as_the_manual_says() {
+    let data = PathBuf::from(std::env::var_os("OSIRAY_TEST_DATA").expect("the folder of outside data"));
+    let paths =
+        ["", "scans/pandaset", "beams/hesai/pandaset_pandar64_channel_distribution.csv"].map(|path| data.join(path));
+    let [shapes, grids] = Study::parse_from(paths).rows().unwrap();
+    let errors_m: Vec<f64> = shapes.iter().map(|row| row.cars().median_range_error_m.unwrap()).collect();
+    let [boxes_m, tight_boxes_m, shapes_m, tight_shapes_m, floor_m] = errors_m[..] else { panic!("five rows") };
+    assert!(shapes_m < 0.6 * boxes_m && tight_shapes_m < 0.6 * tight_boxes_m, "{errors_m:?}");
+    assert!(floor_m < tight_shapes_m && tight_shapes_m < 0.15, "{errors_m:?}");
+    assert!(shapes[3].all_columns.report().point_cloud.objects.all.count_error_percent.unwrap() < 10.0);
+    let image_error = |row: &Row| row.held_out.point_cloud.image.overall_error;
+    assert!(image_error(&grids[2]) < image_error(&grids[0]).min(image_error(&grids[1])));
+}
