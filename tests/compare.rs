@@ -153,6 +153,15 @@ fn real_points_in_the_worlds_frame_are_brought_back() {
     let found = figures(&folder, "world.csv sensor.csv --poses pose.csv --real-in-world");
     assert_near(number(&found, "point_cloud.chamfer_m"), 0.0, 1e-6);
     folder.run("compare world.csv world.csv").ends(0, "map coordinates");
+    folder.run("compare world.csv sensor.csv").ends(1, "world.csv: is in map coordinates");
+}
+
+#[test]
+fn a_trace_may_count_elevation_upwards() {
+    let folder = Folder::new();
+    drive(&folder, 8.1, &["down.osi", "up.osi --set output.elevation_positive=up"]);
+    let chamfer_m = |options| number(&figures(&folder, &format!("up.osi down.osi {options}")), "point_cloud.chamfer_m");
+    assert!(chamfer_m("--elevation-up real") == 0.0 && chamfer_m("") > 1.0);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A comparison as one HTML page that needs no other file.
 
+use std::ops::Range;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -33,14 +35,19 @@ struct Pairs {
     difference: Shading,
 }
 
+/// The columns and the rows in which either side has a value; at least one of each.
+fn observed_span(cells: &[[Option<f64>; 2]], columns: usize) -> [Range<usize>; 2] {
+    let observed = (0..cells.len()).filter(|&at| cells[at] != [None; 2]).map(|at| [at % columns, at / columns]);
+    [0, 1].map(|axis| {
+        let places = observed.clone().map(|place| place[axis]);
+        places.clone().min().unwrap_or(0)..places.max().unwrap_or(0) + 1
+    })
+}
+
 /// The part of the sphere in which either side has returns, with the left on the left.
 fn ranges([real, simulated]: &[RangeImage; 2]) -> Pairs {
     let all: Vec<[Option<f64>; 2]> = real.ranges_m().zip(simulated.ranges_m()).map(Into::into).collect();
-    let observed = || (0..all.len()).filter(|&at| all[at] != [None; 2]);
-    let span = |place: &dyn Fn(usize) -> usize| {
-        observed().map(place).min().unwrap_or(0)..observed().map(place).max().unwrap_or(0) + 1
-    };
-    let (columns, rows) = (span(&|at| at % real.columns), span(&|at| at / real.columns));
+    let [columns, rows] = observed_span(&all, real.columns);
     let edge_deg = |at: usize, count: usize| (at as f64 - (count / 2) as f64 - 0.5) * real.cell_deg;
     Pairs {
         x: Axis {
@@ -60,17 +67,21 @@ fn ranges([real, simulated]: &[RangeImage; 2]) -> Pairs {
     }
 }
 
+/// A square that holds all that either side observed.
 fn occupancies(grids: &Grids) -> Pairs {
-    let window = grids.window;
+    let (window, all) = (grids.window, grids.leanings().collect::<Vec<_>>());
+    let spans = observed_span(&all, window.side);
+    let side = spans[0].len().max(spans[1].len());
+    let [column, row] = spans.map(|span| ((span.start + span.end).saturating_sub(side) / 2).min(window.side - side));
     let axis = |label, first: i64| Axis {
         label,
-        edges: [first, first + window.side as i64].map(|cell| cell as f64 * window.cell_m),
-        cells: window.side,
+        edges: [first, first + side as i64].map(|cell| cell as f64 * window.cell_m),
+        cells: side,
     };
     Pairs {
-        x: axis("x, m", window.corner[0]),
-        y: axis("y, m", window.corner[1]),
-        cells: grids.leanings().collect(),
+        x: axis("x, m", window.corner[0] + column as i64),
+        y: axis("y, m", window.corner[1] + row as i64),
+        cells: (row..row + side).flat_map(|row| &all[row * window.side + column..][..side]).copied().collect(),
         height_px: GridPicture::SQUARE_HEIGHT_PX,
         shading: Shading::Occupancy,
         difference: Shading::Difference { most: 0.5, unit: "" },

@@ -6,10 +6,17 @@ use osiray::config::ElevationSign;
 use osiray::files::FileError;
 use osiray::files::clouds::{Cloud, Scans};
 use osiray::validate::{Calibration, LabelledBox, Poses, label, read_boxes};
+use osiray::world::Vec3;
 
 use crate::failure::{Failure, Outcome, tell};
 use crate::options::require_ending;
 use crate::verdict::Scoring;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Side {
+    Real,
+    Simulated,
+}
 
 #[derive(clap::Args)]
 #[command(
@@ -36,6 +43,9 @@ pub struct Compare {
     /// The KITTI calibration that labels and poses refer to
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
+    /// This side is SensorData whose elevations are positive up, and not down as in OSI; may be repeated
+    #[arg(long, value_name = "SIDE")]
+    elevation_up: Vec<Side>,
     #[command(flatten)]
     scoring: Scoring,
     /// Also write a report with pictures, as one .html file
@@ -53,14 +63,14 @@ impl Compare {
             |path: &Option<PathBuf>| path.as_deref().map(|path| Poses::open(path, calibration.as_ref())).transpose();
         let mut poses = [open(&self.poses)?, open(&self.simulated_poses)?];
         let paths = [self.real.as_path(), &self.simulated];
-        let mut sides =
-            [Scans::open(paths[0], ElevationSign::default())?, Scans::open(paths[1], ElevationSign::default())?];
+        let sign = |side| if self.elevation_up.contains(&side) { ElevationSign::Up } else { ElevationSign::Down };
+        let mut sides = [Scans::open(paths[0], sign(Side::Real))?, Scans::open(paths[1], sign(Side::Simulated))?];
 
         let (mut frame, mut map_centre_m) = (0, None);
         while let Some(mut clouds) = next_pair(&mut sides, paths, frame)? {
             self.place(&mut clouds, &mut poses)?;
             if frame == 0 {
-                map_centre_m = clouds[0].far_centre_m();
+                map_centre_m = map_centre(&clouds, paths)?;
             }
             if let Some(centre_m) = map_centre_m {
                 clouds.iter_mut().for_each(|cloud| cloud.move_into(&centre_m.into()));
@@ -106,6 +116,19 @@ impl Compare {
 
 pub fn boxes_of_frame(boxes: &[LabelledBox], frame: u64) -> Vec<LabelledBox> {
     boxes.iter().filter(|labelled| labelled.frame.is_none_or(|own| own == frame)).cloned().collect()
+}
+
+/// The middle of the real cloud, if both are in map coordinates.
+fn map_centre(clouds: &[Cloud; 2], paths: [&Path; 2]) -> Result<Option<Vec3>, FileError> {
+    let centres_m = clouds.each_ref().map(Cloud::far_centre_m);
+    let is_alone = |side: usize| centres_m[side].is_some() && centres_m[1 - side].is_none();
+    match (0..2).find(|&side| is_alone(side) && !clouds[1 - side].points.is_empty()) {
+        Some(side) => Err(FileError::new(
+            paths[side],
+            "is in map coordinates or not in metres, unlike the other side; see --poses and --real-in-world",
+        )),
+        None => Ok(centres_m[0]),
+    }
 }
 
 fn next_pair(sides: &mut [Scans; 2], paths: [&Path; 2], paired: u64) -> Outcome<Option<[Cloud; 2]>> {
