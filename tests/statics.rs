@@ -83,6 +83,16 @@ fn what_a_repeating_producer_drops_disappears_and_a_rollback_brings_it_back() {
 }
 
 #[test]
+fn what_came_through_init_stays_unless_frames_repeat_and_then_drop_it() {
+    let (mut initial, mut sensor) = (furnished(), sensor("ideal", ""));
+    initial.stationary_object.push(block(13, [0.0, -9.0, 1.0], [2.0; 3]));
+    sensor.feed_initial(&initial.encode_to_vec()).unwrap();
+    (0..2).for_each(|step| assert_eq!(seen(&mut sensor, &at(step, &furnished())), [10, 11, 12, 13]));
+    let fewer = osi3::GroundTruth { stationary_object: Vec::new(), ..furnished() };
+    assert_eq!(seen(&mut sensor, &at(2, &fewer)), [11, 12, 13]);
+}
+
+#[test]
 fn only_what_depends_on_a_change_is_built_again() {
     let (mut frame, mut sensor) = (furnished(), sensor("ideal", COARSE));
     let mut steps = 0..;

@@ -25,15 +25,19 @@ pub struct Encoded<'a> {
 
 type Items = Vec<Arc<Item>>;
 
-/// `newer`, and those of `older` that it does not replace.
-fn overlay(older: &Items, newer: &Items) -> Items {
+/// Those of `older` that `newer` does not replace.
+fn remaining(older: &Items, newer: &Items) -> Items {
     let replaced: BTreeSet<_> = newer.iter().map(|item| item.key()).collect();
-    older.iter().filter(|item| !replaced.contains(&item.key())).chain(newer).cloned().collect()
+    older.iter().filter(|item| !replaced.contains(&item.key())).cloned().collect()
+}
+
+fn overlay(older: &Items, newer: &Items) -> Items {
+    [&remaining(older, newer)[..], newer].concat()
 }
 
 #[derive(Debug, Clone, Default)]
 struct List {
-    /// From GroundTruthInit. These stay.
+    /// From GroundTruthInit. These stay, unless frames take them over.
     initial: Items,
     /// As in the latest frame.
     sent: Items,
@@ -116,6 +120,7 @@ impl StaticMemory {
             let sent = list.decode(ListKind::ALL[index], &encoded.lists[index], notes)?;
             let previous: BTreeSet<_> = list.sent.iter().map(|item| item.key()).collect();
             list.repeats |= is_later_frame && sent.iter().any(|item| previous.contains(&item.key()));
+            list.initial = remaining(&list.initial, &sent);
             list.known = overlay(&list.known, &sent);
             list.sent = sent;
         }
