@@ -396,6 +396,54 @@ fn open_material_assigns_tables_by_texture_and_holds_other_assets() {
     assert_near(oblique, 0.2 * PI, 1e-12);
 }
 
+#[test]
+fn a_missing_material_file_draws_one_warning_and_leaves_the_shape() {
+    use Material::{Concrete, Glass, Metal};
+    let cases = [
+        ("tables/a_brdf.xompt", [Metal, Glass]),
+        ("tables/a.xomp", [Concrete, Glass]),
+        ("halves.png", [Concrete, Glass]),
+        ("tables/map.xomm", [Concrete, Concrete]),
+    ];
+    for (name, expected) in cases {
+        let (folder, mut shapes) = (Folder::new(), Shapes::default());
+        let asset = open_material(&folder);
+        fs::remove_file(folder.path(name)).unwrap();
+        let parts = shapes.of_world(&asset);
+        assert_bounds(&parts, [0.0, -1.0, 0.0], [4.0, 0.0, 12.0]);
+        assert_eq!(area_m2(&parts, |material| !expected.contains(material)), 0.0, "{name}");
+        assert!(expected.iter().all(|wanted| area_m2(&parts, |material| material == wanted) > 1.0), "{name}");
+        assert_one_warning(&mut shapes, &["shape.xoma", name.rsplit('/').next().unwrap()]);
+    }
+}
+
+#[test]
+fn an_open_mesh_that_shuts_the_sensor_in_is_not_hit_but_a_tunnel_or_a_yard_is() {
+    let corners = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 0 0 1\nv 1 0 1\nv 1 1 1\nv 0 1 1\n";
+    let [roof, flanks, ends] = ["f 5 6 7 8\n", "f 1 2 6 5\nf 3 4 8 7\n", "f 2 3 7 6\nf 4 1 5 8\n"];
+    let inwards = "f 8 7 6 5\nf 5 6 2 1\nf 7 8 4 3\nf 6 7 3 2\nf 8 5 1 4\n";
+    let cases = [
+        ([roof, flanks, ends].concat(), "auto", false),
+        ([roof, flanks, ends].concat(), "both", true),
+        ([roof, flanks].concat(), "auto", true),
+        ([flanks, ends].concat(), "auto", true),
+        (inwards.into(), "auto", true),
+    ];
+    for (faces, sides, is_hit) in cases {
+        let folder = Folder::new();
+        let file = folder.write("hall.obj", format!("{corners}{faces}"));
+        let mut sensor =
+            Sensor::new(folder.config(json!({"models": {"hall": {"file": file, "sides": sides}}}))).unwrap();
+        let hall = osi3::StationaryObject {
+            model_reference: Some("hall".into()),
+            ..common::block(2, [1.0, 0.0, 2.5], [20.0, 8.0, 5.0])
+        };
+        let points = common::points(&mut sensor, &common::truth(0.0, vec![hall]));
+        assert_eq!(points.iter().any(|point| point.object_id == 2), is_hit, "{sides} {faces}");
+        assert_eq!(sensor.take_warnings().iter().any(|warning| warning.contains("inside object 2")), !is_hit);
+    }
+}
+
 fn packed(config: &SensorConfig) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     osiray::fmu::pack(config, b"library", &mut bytes).unwrap();

@@ -84,6 +84,10 @@ fn parking_spaces_and_painted_areas_vanish_and_real_obstacles_stay_solid() {
         block(12, [30.0, 0.0, 2.0], [4.0, 6.0, 4.0]),
         outlined(block(12, [30.0, 0.0, 2.0], [0.0, 0.0, 4.0]), &bay),
         of_type(Fixture::Wall, outlined(block(12, [30.0, 0.0, 1.0], [4.0, 6.0, 2.0]), &bay)),
+        osi3::StationaryObject {
+            source_reference: space.source_reference.clone(),
+            ..of_type(Fixture::Barrier, block(12, [30.0, 0.0, 1.0], [4.0, 6.0, 2.0]))
+        },
         // It stands exactly on the painted area.
         outlined(block(12, [20.0, 0.0, 1.0], [4.0, 6.0, 2.0]), &bay),
     ];
@@ -139,6 +143,42 @@ fn signs_and_lamps_get_a_size_and_flat_signs_are_paint() {
     }
     probe.assert_top([9.1, 2.9], RoadPaint, 0.0, 0.002);
     assert_eq!([probe.warned("road paint"), probe.warned("usual one")], [1, 1]);
+}
+
+#[test]
+fn a_sign_of_no_length_is_hit_where_it_stands() {
+    let truth =
+        osi3::GroundTruth { traffic_sign: vec![sign(10, [20.0, 0.0, 2.0], [0.0, 1.0, 1.0])], ..on_road(|_, _| 0.0) };
+    let probe = Probe::new(&truth, "");
+    assert_near(probe.ray([0.0, 0.1, 2.0], AHEAD).unwrap().distance_m, 20.0, 1e-3);
+    assert_near(probe.ray([40.0, 0.1, 2.0], [-1.0, 0.0, 0.0]).unwrap().distance_m, 20.0, 1e-3);
+}
+
+#[test]
+fn the_bank_of_an_overpass_does_not_bury_an_object_beside_it() {
+    let mut truth = on_road(|_, _| 0.0);
+    roads::add_road(&mut truth, 200, [-200, 200], |along_m, left_m| [30.0 - left_m, along_m, 6.0]);
+    // The wall reaches as far below the ground as above it, and leaves it alone.
+    truth.stationary_object =
+        vec![block(10, [15.0, 20.0, 1.0], [2.0; 3]), block(11, [-150.0, 8.0, 0.0], [9.0, 1.0, 9.0])];
+    let probe = Probe::new(&truth, "");
+    assert_eq!(probe.ray([0.0, 0.0, 1.8], [0.6, 0.8, -0.01]).unwrap().object_id, 10);
+    probe.assert_top([15.0, 20.0], Concrete, 2.0, 1e-3);
+    probe.assert_top([30.0, 20.0], Asphalt, 6.0, 1e-3);
+    assert_near(probe.below([-150.0, 7.0, 9.0]).height_m, 0.0, 0.01);
+    assert_eq!(probe.warned("object 10 is below the terrain"), 1);
+}
+
+#[test]
+fn an_outline_of_one_repeated_point_leaves_the_box() {
+    let probe = Probe::new(&truth(0.0, vec![outlined(block(10, [20.0, 0.0, 1.0], [2.0; 3]), &[[0.0; 2]; 4])]), "");
+    assert_near(probe.ray([0.0, 0.1, 1.0], AHEAD).unwrap().distance_m, 19.0, 1e-3);
+}
+
+#[test]
+fn a_host_far_above_the_road_draws_a_warning() {
+    let warnings = [-0.5, -300.0].map(|road_m| Probe::new(&on_road(|_, _| road_m), "").warned("the host floats"));
+    assert_eq!(warnings, [0, 1]);
 }
 
 #[test]

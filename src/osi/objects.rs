@@ -22,7 +22,7 @@ pub(super) fn object(
     let has_base = base.is_some();
     let base = base.unwrap_or_default();
     let size_m = vector(base.dimension);
-    let outline_m: Vec<Vec2> = base.base_polygon.iter().map(|point| Vec2::new(point.x(), point.y())).collect();
+    let mut outline_m: Vec<Vec2> = base.base_polygon.iter().map(|point| Vec2::new(point.x(), point.y())).collect();
     let faults = [
         (!has_base, "it has no base"),
         (!is_within(&vector(base.position), MAX_COORDINATE_M), "its position is not a number within 1e9 m"),
@@ -37,6 +37,9 @@ pub(super) fn object(
     if let Some((_, fault)) = faults.into_iter().find(|(is_faulty, _)| *is_faulty) {
         notes.once(fault, || format!("object {id} is left out, as is any other like it: {fault}"));
         return None;
+    }
+    if outline_m.windows(2).all(|pair| pair[0] == pair[1]) {
+        outline_m.clear();
     }
     let (pose, model_reference) = (pose(base.position, base.orientation), model.unwrap_or_default());
     Some(Object { id, class, pose, size_m, outline_m, model_reference, ..Object::default() })
@@ -158,7 +161,8 @@ pub(super) fn stationary_object(message: osi3::StationaryObject, notes: &mut Not
     };
     // OpenDRIVE's parking spaces, and no other objects, have access restrictions.
     let mut identifiers = message.source_reference.iter().flat_map(|reference| &reference.identifier);
-    let is_parking_space = identifiers.any(|identifier| identifier.starts_with("restrictions:"));
+    let is_parking_space =
+        class == Class::Other && identifiers.any(|identifier| identifier.starts_with("restrictions:"));
     Some(Object {
         material,
         is_parking_space,

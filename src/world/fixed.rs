@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use super::chunks::Chunks;
+use super::ground::Stance;
 use super::layer::Layer;
 use super::mend::{self, Context, Neighbours};
 use super::polyline::length_m;
@@ -15,6 +16,8 @@ use crate::notes::Notes;
 pub struct Group {
     pub solids: Layer,
     paint: Layer,
+    /// The objects that the road's terrain would bury.
+    pub(super) buried: Vec<Stance>,
     /// Each solid object, what it was taken for, and its bodies.
     sources: Vec<(Arc<Object>, Context, Range<usize>)>,
 }
@@ -49,7 +52,14 @@ impl Group {
                 sources.push((object.clone(), context, start..bodies.len()));
             }
         }
-        Self { solids: Layer::from_iter(bodies), paint: paint.into_bodies(NO_OBJECT).collect(), sources }
+        let solids = sources.iter().filter(|source| !source.2.is_empty()).map(|source| &source.0);
+        let buried = solids.filter(|object| mend::is_under_terrain(object, &road.surface));
+        let buried = buried.map(|object| Stance::new(object, object.pose)).collect();
+        Self { solids: Layer::from_iter(bodies), paint: paint.into_bodies(NO_OBJECT).collect(), buried, sources }
+    }
+
+    pub(super) fn object(&self, id: u64) -> Option<&Object> {
+        self.sources.binary_search_by_key(&id, |source| source.0.id).ok().map(|index| &*self.sources[index].0)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The ground of one scan: the road's, made to fit the vehicles wherever its height is only a guess.
+//! The ground of one scan: the road's, made to fit the objects wherever its height is only a guess.
 
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ use crate::notes::Notes;
 const FIT_M: f64 = 0.05;
 /// A host that is deeper in the road than this is not just on its springs.
 const SUNK_M: f64 = 0.25;
+/// A host that is higher above the road than this is not just going over a crest.
+const AFLOAT_M: f64 = 1.0;
 /// A vehicle that is above a lower one by more than this slope is carried, or on a bridge that nothing describes.
 const STEEPEST_SLOPE: f64 = 0.3;
 
@@ -93,6 +95,11 @@ impl Ground {
                 format!("the host is buried {drop_m:.2} m deep in the road, so the ground is lowered to the bottom of its box; a position in OSI is the centre of the box")
             });
         }
+        if -depth_m > AFLOAT_M {
+            notes.once("floating host", || {
+                format!("the host floats {:.2} m above the road; the lanes may lack their height", -depth_m)
+            });
+        }
         if surface.is_empty() && host.needs_ground() && (host.foot_m().z + host.size_m.z / 2.0).abs() < 1e-9 {
             notes.once("host at zero", || {
 "the centre of the host's box is at z = 0, where it would be half buried, so the ground is put at the bottom of its box".into()
@@ -116,7 +123,19 @@ impl Ground {
             note_if_half_buried(other.id, level(other).0 - other.foot_m().z, other.size_m.z, notes);
         }
         let is_off_road = |stance: &&Stance| level(stance).1 == Cover::Open;
-        let fits = standing().filter(is_off_road).all(|stance| (level(stance).0 - stance.foot_m().z).abs() <= FIT_M);
+        let buried = || {
+            let all = fixed.groups[0].buried.iter();
+            all.filter(|stance| drop_m == 0.0 && everywhere.overlaps(&Bounds::of([stance.foot_m()])))
+        };
+        if let Some(Stance { id, .. }) = buried().next() {
+            notes.once("under terrain", || {
+                format!(
+                    "object {id} is below the terrain beside the road, which is lowered to it and to others like it"
+                )
+            });
+        }
+        let is_met = |stance: &Stance| (level(stance).0 - stance.foot_m().z).abs() <= FIT_M;
+        let fits = standing().filter(is_off_road).all(is_met) && buried().next().is_none();
 
         let reach_m = region.reach_from(host.foot_m());
         if fits && has_terrain {
@@ -128,7 +147,8 @@ impl Ground {
         } else {
             let raised =
                 |stance: &Stance| Stance { foot: Pose::translation(0.0, 0.0, drop_m) * stance.foot, ..*stance };
-            let stances = supported(standing().filter(is_off_road).map(raised).collect(), host.id);
+            let mut stances = supported(standing().filter(is_off_road).map(raised).collect(), host.id);
+            stances.extend(buried());
             let apron = (!has_terrain || on_wheels && is_off_road(&&host)).then_some(plane);
             bent_terrain(road, &stances, apron, &everywhere, reach_m)
                 .into_bodies(NO_OBJECT)

@@ -1,7 +1,7 @@
 //! Sets the scene of one scan from the static world and the recent frames.
 
 use super::ground::{Ground, Stance};
-use super::mend::{Overlap, overlap};
+use super::mend::{Overlap, note_sensor_inside, overlap, shuts_in};
 use super::motion::Sample;
 use super::{Body, Bounds, FixedWorld, Kinematics, Moment, Object, Part, Pose, Scene, Shapes, Vec3, placed};
 use crate::config::{ConfigError, GroundMode, WorldConfig};
@@ -61,11 +61,23 @@ impl Stage {
         moment.frame.entries.iter().for_each(|entry| fixed.note_shared_id(entry.mover.object.id, notes));
 
         let stance = Stance::new(host.object, self.scene.host_at(0.0).pose);
+        let sensor_m = self.scene.sensor_at(0.0).position_m();
         let bodies = &mut self.scene.bodies;
         for (index, group) in fixed.groups.iter().enumerate() {
             // Only a stationary object can be the host; a sign may have the same id.
             let hidden = (index == 0 && host.entry.is_none() && !self.config.host_blocks).then_some(host.object.id);
-            group.solids.visit(&in_range, |body| bodies.extend((hidden != Some(body.object_id)).then(|| body.clone())));
+            group.solids.visit(&in_range, |body| {
+                let id = body.object_id;
+                if hidden == Some(id) {
+                    return;
+                }
+                if shuts_in(&body.part, sensor_m)
+                    && !group.object(id).is_some_and(|object| self.shapes.is_two_sided(object))
+                {
+                    return note_sensor_inside(id, notes);
+                }
+                bodies.push(body.clone());
+            });
         }
         let has_model = !fixed.model.bodies.is_empty();
         let scenery = if has_model { &fixed.model } else { &fixed.road.uprights };

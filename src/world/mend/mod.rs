@@ -1,10 +1,12 @@
 //! Rules for what producers send that cannot be meant literally. Each is logged once.
 
+mod enclosure;
 mod neighbours;
 mod overlap;
 
+pub use enclosure::shuts_in;
 pub use neighbours::{Context, Neighbours};
-pub use overlap::{Overlap, overlap};
+pub use overlap::{Overlap, note_sensor_inside, overlap};
 
 use super::chunks::Chunks;
 use super::polyline::{densified, length_m};
@@ -17,7 +19,7 @@ const POST_WIDTH_M: f64 = 0.1;
 const TALLEST_PAINT_M: f64 = 0.05;
 const PAINT_LENGTH_M: f64 = 0.3;
 /// Length, width and height for those that are zero.
-const SIGN_M: Vec3 = Vec3::new(0.02, 0.6, 0.6);
+const SIGN_M: Vec3 = Vec3::new(0.001, 0.6, 0.6);
 const LAMP_M: Vec3 = Vec3::new(0.2, 0.3, 0.3);
 /// An outline may stick out of its box by this much before it counts.
 const OUTLINE_SLACK_M: f64 = 0.05;
@@ -49,6 +51,13 @@ pub fn as_paint(sign: &Object, ground: &Surface, notes: &mut Notes) -> Option<Ob
         let length_m = if sign.size_m.x > 0.0 { sign.size_m.x } else { PAINT_LENGTH_M };
         Object { class: Class::Marking, size_m: Vec3::new(length_m, sign.size_m.y, 0.0), ..sign.clone() }
     })
+}
+
+/// Whether terrain, whose height is only a guess, hides most of an object whose box can be trusted.
+pub fn is_under_terrain(object: &Object, ground: &Surface) -> bool {
+    let centre_m = object.pose.translation.vector;
+    let hides = |(height_m, cover)| cover == Cover::Open && height_m - centre_m.z > ELEVATION_SLACK_M;
+    object.size_m.z > 0.0 && !leaves_its_box(object) && ground.level_at(centre_m).is_some_and(hides)
 }
 
 fn leaves_its_box(object: &Object) -> bool {

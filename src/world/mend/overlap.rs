@@ -14,6 +14,10 @@ pub enum Overlap {
     LeftOut,
 }
 
+pub fn note_sensor_inside(id: u64, notes: &mut Notes) {
+    notes.once("sensor inside", || format!("the sensor is inside object {id}, which is not hit while that lasts"));
+}
+
 /// `sensor_m` is in the frame of the mover's box.
 pub fn overlap(mover: &Mover, sensor_m: Vec3, notes: &mut Notes) -> Overlap {
     let (id, size_m) = (mover.object.id, mover.object.size_m);
@@ -22,7 +26,7 @@ pub fn overlap(mover: &Mover, sensor_m: Vec3, notes: &mut Notes) -> Overlap {
     }
     let cut_m = ((size_m.x / 2.0 - sensor_m.x) / ROOM_M + 1.0).ceil() * ROOM_M;
     if !matches!(mover.object.class, Class::Trailer | Class::Semitrailer) || size_m.x - cut_m < SHORTEST_TRAILER_M {
-        notes.once("sensor inside", || format!("the sensor is inside object {id}, which is not hit while that lasts"));
+        note_sensor_inside(id, notes);
         return Overlap::LeftOut;
     }
     notes

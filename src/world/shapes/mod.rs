@@ -54,6 +54,11 @@ impl Shapes {
         self.add(&mover.object, Some(mover), parts);
     }
 
+    /// Whether the user wants the object's asset to be seen from within.
+    pub fn is_two_sided(&mut self, object: &Object) -> bool {
+        self.assets.is_two_sided(&object.model_reference, &mut self.notes)
+    }
+
     /// Forgets the meshes that nothing else holds, once there are many.
     pub fn prune(&mut self) {
         self.likenesses.prune();

@@ -22,7 +22,7 @@ pub use bundle::Bundle;
 use files::Format;
 use fitted::FittedAsset;
 
-use crate::config::{AssetsConfig, ConfigError, ModelConfig};
+use crate::config::{AssetsConfig, ConfigError, ModelConfig, ModelSides};
 use crate::notes::Notes;
 use crate::world::{Material, Object, Part};
 
@@ -106,6 +106,11 @@ impl Assets {
         source.world.insert(parts).clone()
     }
 
+    /// Whether the settings ask for both sides of every face.
+    pub fn is_two_sided(&mut self, reference: &str, notes: &mut Notes) -> bool {
+        self.source(reference, notes).is_some_and(|index| self.sources[index].config.sides == ModelSides::Both)
+    }
+
     fn source(&mut self, reference: &str, notes: &mut Notes) -> Option<usize> {
         if reference.is_empty() {
             return None;
@@ -144,9 +149,13 @@ impl Assets {
 impl Source {
     fn load(&self, all: &AssetsConfig, purpose: &Purpose, notes: &mut Notes) -> Option<model::Model> {
         let name = self.path.to_string_lossy();
-        arranged(&self.path, &self.config, all, purpose)
+        let model = arranged(&self.path, &self.config, all, purpose)
             .map_err(|fault| notes.once(&name, || unusable(&name, &fault)))
-            .ok()
+            .ok()?;
+        if let Some(fault) = &model.material_fault {
+            notes.once(&name, || format!("some materials of the asset \"{name}\" go by their names alone: {fault}"));
+        }
+        Some(model)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Model {
     pub wheels: Vec<WheelNode>,
     /// The named nodes, each with its transform to the model's frame.
     pub nodes: Vec<(String, Matrix4<f64>)>,
+    /// The first fault in a file that only describes its materials.
+    pub material_fault: Option<Fault>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -37,9 +37,22 @@ struct ExternalAsset {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct MappingFile {
+struct Mapping {
+    #[serde(skip)]
+    path: PathBuf,
     /// Rows of a key, a material's path and a description.
     material_mapping: Vec<Vec<String>>,
+}
+
+impl Mapping {
+    fn read(asset: &Path, uri: &str) -> Result<Self, Fault> {
+        let path = named_by_path(asset, uri)?;
+        let mapping: Self = read_json(&path)?;
+        if mapping.material_mapping.iter().any(|row| row.len() < 2) {
+            return Err(in_file(&path, "a row lacks its key or its material"));
+        }
+        Ok(Self { path, ..mapping })
+    }
 }
 
 #[derive(Deserialize, Default)]
@@ -80,8 +93,9 @@ pub fn mesh_path(asset: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path, read_mesh: &dyn Fn(&Path) -> Result<Model, Fault>) -> Result<Model, Fault> {
-    let mut reader = Reader { read_mesh, assets: BTreeMap::new(), materials: BTreeMap::new() };
-    reader.asset(path, 0)
+    let mut reader = Reader { read_mesh, assets: BTreeMap::new(), materials: BTreeMap::new(), fault: None };
+    let model = reader.asset(path, 0)?;
+    Ok(Model { material_fault: reader.fault, ..model })
 }
 
 /// Reads each file once, however often it is named.
@@ -90,9 +104,15 @@ struct Reader<'a> {
     assets: BTreeMap<PathBuf, Model>,
     /// Each material's own name and its tables.
     materials: BTreeMap<PathBuf, (String, Vec<Backscatter>)>,
+    fault: Option<Fault>,
 }
 
 impl Reader<'_> {
+    /// A file that only describes materials does not cost the asset its shape.
+    fn if_readable<T>(&mut self, file: Result<T, Fault>) -> Option<T> {
+        file.map_err(|fault| _ = self.fault.get_or_insert(fault)).ok()
+    }
+
     fn asset(&mut self, path: &Path, depth: usize) -> Result<Model, Fault> {
         if depth > MAX_DEPTH {
             return Err(in_file(path, "its external assets lead back to it"));
@@ -100,8 +120,10 @@ impl Reader<'_> {
         let asset: AssetFile = read_json(path)?;
         let mesh = mesh_path(path).ok_or_else(|| in_file(path, "no .gltf or .glb of its name lies beside it"))?;
         let mut model = (self.read_mesh)(&mesh)?;
-        if let Some(uri) = &asset.material_mapping_uri {
-            self.map_materials(path, &asset, &named_by_path(path, uri)?, &mut model)?;
+        if let Some(uri) = &asset.material_mapping_uri
+            && let Some(mapping) = self.if_readable(Mapping::read(path, uri))
+        {
+            self.map_materials(path, &asset, &mapping, &mut model)?;
         }
         for ExternalAsset { reference_node, external_asset_uri } in &asset.external_asset_references {
             let node = model.nodes.iter().find(|(name, _)| name == reference_node);
@@ -128,19 +150,15 @@ impl Reader<'_> {
         &mut self,
         path: &Path,
         asset: &AssetFile,
-        mapping: &Path,
+        mapping: &Mapping,
         model: &mut Model,
     ) -> Result<(), Fault> {
-        let rows = read_json::<MappingFile>(mapping)?.material_mapping;
-        if rows.iter().any(|row| row.len() < 2) {
-            return Err(in_file(mapping, "a row lacks its key or its material"));
-        }
-        let mut material = |row: &[String], name: &str| self.material(&named_by_path(mapping, &row[1])?, row, name);
+        let rows = &mapping.material_mapping;
         for surface in &mut model.surfaces {
             let replacement = asset.material_replacements.iter().find(|(name, _)| *name == surface.name);
             let key = replacement.map_or(&surface.name, |(_, key)| key);
             if let Some(row) = rows.iter().find(|row| row[0] == *key) {
-                surface.material = material(row, &surface.name)?;
+                surface.material = self.material(mapping, row, &surface.name);
             }
         }
 
@@ -148,7 +166,8 @@ impl Reader<'_> {
             rows.iter().filter_map(|row| Some((row, colour(&row[0])?))).collect();
         let palette: Vec<[u8; 3]> = coloured.iter().map(|(_, colour)| *colour).collect();
         for (name, uri) in asset.material_texture_assignment.iter().filter(|_| !palette.is_empty()) {
-            let texture = Texture::read(&named_by_path(path, uri)?, &palette)?;
+            let texture = named_by_path(path, uri).and_then(|path| Texture::read(&path, &palette));
+            let Some(texture) = self.if_readable(texture) else { continue };
             // The surface of each colour, made when it is first met.
             let mut surfaces = BTreeMap::new();
             for face in std::mem::take(&mut model.faces) {
@@ -159,9 +178,8 @@ impl Reader<'_> {
                 for (piece, colour) in texture.split(face) {
                     if let Entry::Vacant(entry) = surfaces.entry(colour) {
                         entry.insert(model.surfaces.len());
-                        model
-                            .surfaces
-                            .push(Surface { name: name.clone(), material: material(coloured[colour].0, name)? });
+                        let material = self.material(mapping, coloured[colour].0, name);
+                        model.surfaces.push(Surface { name: name.clone(), material });
                     }
                     model.push(Face { surface: surfaces[&colour], ..piece })?;
                 }
@@ -171,26 +189,28 @@ impl Reader<'_> {
     }
 
     /// The material of a mapping's row; `None` if it has neither tables nor a telling name.
-    fn material(&mut self, path: &Path, row: &[String], surface_name: &str) -> Result<Option<Material>, Fault> {
-        let (name, tables) = match self.materials.entry(path.into()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(entry) => {
-                let file: MaterialFile = read_json(path)?;
-                let mut rows = Vec::new();
-                for uri in &file.material_properties.brdf_uris {
-                    rows.extend(read_json::<BrdfFile>(&named_by_path(path, uri)?)?.brdf.lookup_table);
-                }
-                entry.insert((file.metadata.name, backscatter(rows)))
-            }
-        };
+    fn material(&mut self, mapping: &Mapping, row: &[String], surface_name: &str) -> Option<Material> {
+        let path = self.if_readable(named_by_path(&mapping.path, &row[1]));
+        let (name, tables) = path.map(|path| self.material_file(&path)).unwrap_or_default();
         let fallback = [name.as_str(), row.get(2).map_or("", |description| description), surface_name]
             .into_iter()
             .find_map(keywords::material);
         if tables.is_empty() {
-            return Ok(fallback);
+            return fallback;
         }
-        let fallback = fallback.unwrap_or(Material::Concrete);
-        Ok(Some(Material::Measured(Arc::new(Measured { fallback, tables: tables.clone() }))))
+        Some(Material::Measured(Arc::new(Measured { fallback: fallback.unwrap_or(Material::Concrete), tables })))
+    }
+
+    fn material_file(&mut self, path: &Path) -> (String, Vec<Backscatter>) {
+        if !self.materials.contains_key(path) {
+            let file: MaterialFile = self.if_readable(read_json(path)).unwrap_or_default();
+            let tables =
+                file.material_properties.brdf_uris.iter().map(|uri| read_json::<BrdfFile>(&named_by_path(path, uri)?));
+            let rows =
+                tables.filter_map(|table| self.if_readable(table)).flat_map(|table| table.brdf.lookup_table).collect();
+            self.materials.insert(path.into(), (file.metadata.name, backscatter(rows)));
+        }
+        self.materials[path].clone()
     }
 }
 
