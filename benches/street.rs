@@ -12,7 +12,6 @@ use osiray::osi::{InputKind, Message};
 use osiray::{Sensor, SensorConfig, scenario::Street};
 
 const STEP_NS: i64 = 100_000_000;
-const BOXES: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}}"#;
 const SPINNING: &str = r#"{"extends": "ideal", "world": {"shapes": "box"}, "scan": {"order": "columns"}}"#;
 const EVERY_EFFECT: &str = r#"{
     "extends": "generic-64",
@@ -68,7 +67,8 @@ fn main() {
         Some("soak-every-effect") => soak(Drive::new(&fmu, EVERY_EFFECT, FURNISHED), 400),
         _ => {
             println!("One thread, {:?}", osiray::trace::simd_levels()[0]);
-            against_embree(&fmu);
+            against_embree(&fmu, "box");
+            against_embree(&fmu, "class");
             physical(&fmu);
             // Each in a process of its own, whose peak is then the FMU's.
             for case in ["soak", "soak-every-effect"] {
@@ -90,32 +90,44 @@ fn soak(mut drive: Drive, steps: usize) {
     }
 }
 
-fn against_embree(fmu: &Fmu) {
-    let config = SensorConfig::load(BOXES).unwrap();
+fn against_embree(fmu: &Fmu, shapes: &str) {
+    let config = SensorConfig::load_with("ideal", &[format!("world.shapes={shapes}")]).unwrap();
+    let spinning = SensorConfig::load_with(&config.to_json(), &["scan.order=columns"]).unwrap();
+    let mut standing = Drive::new(fmu, &config.to_json(), Street::BENCHMARK);
+    let mut driving = Drive::new(fmu, &spinning.to_json(), DRIVING);
+
     let mut sensor = Sensor::new(config.clone()).unwrap();
-    sensor.feed(InputKind::SensorView, &Street::BENCHMARK.sensor_view(0).encode_to_vec(), 0).unwrap();
+    let frames = [0, STEP_NS].map(|time_ns| Street::BENCHMARK.sensor_view(time_ns).encode_to_vec());
+    let mut frames = frames.iter().cycle();
+    sensor.feed(InputKind::SensorView, frames.next().unwrap(), 0).unwrap();
     let scan = sensor.next_scan().unwrap();
     let (scene, points): (_, Vec<_>) = (scan.scene().clone(), scan.points().collect());
     let mut by_8 = embree::Caster::<8>::new(&scene, sensor.pattern().beams(), &config);
     let mut by_16 = embree::Caster::<16>::new(&scene, sensor.pattern().beams(), &config);
-    let (mut standing, mut driving) = (Drive::new(fmu, BOXES, Street::BENCHMARK), Drive::new(fmu, SPINNING, DRIVING));
-    let [by_8_ms, by_16_ms, standing_ms, driving_ms] =
-        race_ms([&mut || by_8.cast(), &mut || by_16.cast(), &mut || standing.step(), &mut || driving.step()]);
-    let agreement = by_8.agreement(&points, &config).min(by_16.agreement(&points, &config));
+    let mut scan = || {
+        sensor.feed(InputKind::SensorView, frames.next().unwrap(), 0).unwrap();
+        assert!(sensor.next_scan().is_some());
+    };
+
+    let [by_8_ms, by_16_ms, scan_ms, standing_ms, driving_ms] =
+        race_ms([&mut || by_8.cast(), &mut || by_16.cast(), &mut scan, &mut || standing.step(), &mut || {
+            driving.step()
+        }]);
+    let agreement = 100.0 * by_8.agreement(&points, &config).min(by_16.agreement(&points, &config));
     let embree_ms = by_8_ms.min(by_16_ms);
-    println!("Embree agrees within 1 mm on {:.3} % of the beams", 100.0 * agreement);
+    println!("world.shapes = {shapes}; Embree agrees within 1 mm on {agreement:.3} % of the beams");
     println!(
-        "Embree, rays alone          {embree_ms:6.2} ms  (packets of 8: {by_8_ms:.2} ms, of 16: {by_16_ms:.2} ms)"
+        "  Embree, rays alone        {embree_ms:6.2} ms  (packets of 8: {by_8_ms:.2} ms, of 16: {by_16_ms:.2} ms)"
     );
+    println!("  step without encoding     {scan_ms:6.2} ms  {:.2} x Embree's speed", embree_ms / scan_ms);
     println!(
-        "whole step, standing        {standing_ms:6.2} ms  {:.2} x Embree's time  ({})",
-        standing_ms / embree_ms,
+        "  whole step                {standing_ms:6.2} ms  {:.2} x Embree's speed  ({})",
+        embree_ms / standing_ms,
         standing.summary()
     );
     println!(
-        "whole step, spinning 30 m/s {driving_ms:6.2} ms  {:.2} x the standing    ({})",
-        driving_ms / standing_ms,
-        driving.summary()
+        "  spinning at 30 m/s        {driving_ms:6.2} ms  {:.2} x the whole step's time",
+        driving_ms / standing_ms
     );
 }
 
