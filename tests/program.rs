@@ -169,3 +169,19 @@ fn every_real_trace_gives_clouds_with_objects_in_them() {
         );
     }
 }
+
+#[test]
+fn a_sensor_that_cannot_run_is_not_packed_and_its_files_are_not_overwritten() {
+    let folder = with_traces();
+    let files = [
+        ("keep.fmu", "an earlier FMU"),
+        ("bad.yaml", "lasers: 3"),
+        ("unit.csv", "Channel,Elevation,Azimuth\n1,-5,0\n"),
+    ];
+    files.iter().for_each(|(name, content)| fs::write(folder.path(name), content).unwrap());
+    for file in ["bad.yaml", "typo.yaml"] {
+        folder.run(&format!("pack --set scan.calibration={file} -o keep.fmu")).ends(2, "scan.calibration");
+    }
+    folder.run("run view.osi --set scan.calibration=unit.csv -o unit.csv").ends(1, "is an input");
+    assert!(files.iter().all(|(name, content)| fs::read_to_string(folder.path(name)).unwrap() == *content));
+}

@@ -305,17 +305,59 @@ fn the_host_id_and_static_content_are_remembered() {
     assert_eq!(first.len(), 1);
 }
 
+/// The points on a wide box after it has been at each of `places_m`, a tenth of a second apart.
+fn after_moving(places_m: &[f64], stated_m_s: Option<f64>) -> Vec<osiray::lidar::Point> {
+    let mut sensor = sensor("ideal", &format!("{COARSE} scan.order=columns world.ground=none"));
+    let scans = places_m.iter().zip(0..).map(|(&x_m, step)| {
+        let mut target = mover(2, [x_m + 1.0, 0.0, 1.0], [2.0, 30.0, 4.0]);
+        base(&mut target).velocity = stated_m_s.map(|speed_m_s| [speed_m_s, 0.0, 0.0].into());
+        points(
+            &mut sensor,
+            &osi3::GroundTruth { moving_object: vec![host(), target], ..truth(f64::from(step) / 10.0, vec![]) },
+        )
+    });
+    scans.collect::<Vec<_>>().pop().filter(|points| points.len() > 100).unwrap()
+}
+
 #[test]
 fn a_teleport_snaps_and_does_not_smear() {
-    let mut sensor = sensor("ideal", &format!("{COARSE} scan.order=columns world.ground=none"));
-    let frame = |time_s, x_m| osi3::GroundTruth {
-        moving_object: vec![host(), mover(2, [x_m, 0.0, 1.0], [2.0, 8.0, 4.0])],
-        ..truth(time_s, vec![])
-    };
-    feed(&mut sensor, &frame(0.0, 50.0));
-    let points = points(&mut sensor, &frame(0.1, 11.0));
-    assert!(points.len() > 100);
-    points.iter().for_each(|point| assert_near(point.position_m[0], 10.0, 1e-3));
+    for (places_m, stated_m_s) in
+        [([50.0, 50.0, 10.0], None), ([17.0, 17.0, 10.0], Some(0.0)), ([14.0, 15.0, 10.0], Some(10.0))]
+    {
+        after_moving(&places_m, stated_m_s)
+            .iter()
+            .for_each(|point| assert_near(point.position_m[0], 10.0 + stated_m_s.unwrap_or(0.0) * point.time_s, 1e-3));
+    }
+}
+
+#[test]
+fn an_object_that_states_no_velocity_or_always_zero_still_moves() {
+    for point in after_moving(&[16.0, 13.0, 10.0], Some(0.0)) {
+        assert_near(point.position_m[0], 10.0 - 30.0 * point.time_s, 1e-3);
+    }
+    for point in after_moving(&[13.0, 10.0], None) {
+        assert_near(point.radial_velocity_m_s, f64::from(30.0 * point.position_m[0] / point.range_m), 1e-3);
+    }
+}
+
+#[test]
+fn any_tangle_of_an_outline_is_scanned() {
+    use rand::{Rng, SeedableRng};
+    for seed in 0..400 {
+        let rng = &mut rand::rngs::SmallRng::seed_from_u64(seed);
+        let (count, thickness_m) =
+            if seed == 0 { (9999, 1.0) } else { (rng.random_range(4..30), 10f64.powi(-rng.random_range(0..6))) };
+        let mut corner = || {
+            let along_m = rng.random_range(-2.0..2.0);
+            [0.3 * along_m + thickness_m * rng.random::<f64>(), along_m].into()
+        };
+        let mut object = block(2, [10.0, 0.0, 1.0], [4.0; 3]);
+        object.base.as_mut().unwrap().base_polygon = (0..count).map(|_| corner()).collect();
+        let settings = "scan.azimuth.fov_deg=24 scan.azimuth.count=100 scan.elevation.count=1 world.ground=none";
+        let points = points(&mut sensor("ideal", settings), &truth(0.0, vec![object]));
+        assert!(points.iter().all(|point| (9.3..11.7).contains(&point.position_m[0])), "seed {seed}");
+        assert!(count < 12 || !points.is_empty(), "seed {seed}");
+    }
 }
 
 #[test]

@@ -51,6 +51,8 @@ fn a_refusal_names_the_key_and_the_reason() {
         ("mounting.pitch_deg=1e9", "mounting.pitch_deg: must be from -360 to 360"),
         ("weather.visibility_m=0", "weather.visibility_m: must be from 1"),
         ("lidar.sub_rays=5", "lidar.sub_rays: must be one of [1, 7, 19, 37]"),
+        ("rate_hz=5", "did you mean \"scan.rate_hz\"?"),
+        ("weather=null", "weather: invalid type: null, expected an object"),
         ("seed", "seed: expected KEY=VALUE"),
     ] {
         let found = refusal("ideal", &[assignment]);
@@ -76,4 +78,22 @@ fn a_sensor_that_cannot_be_read_says_why() {
 fn the_manuals_example_is_a_sensor() {
     let example = include_str!("../docs/sensor-file.md").split("```").nth(1).unwrap().trim_start_matches("json");
     assert_eq!(SensorConfig::load(example).unwrap().id, Some(7));
+}
+
+#[test]
+fn a_typed_setting_that_an_inherited_one_disables_draws_a_warning() {
+    let warnings = |preset: &str, assignment: &str| {
+        Sensor::new(SensorConfig::load_with(preset, &[assignment]).unwrap()).unwrap().take_warnings().concat()
+    };
+    assert_eq!(
+        warnings("ideal", "beam.azimuth_width_deg=2"),
+        "beam.azimuth_width_deg has no effect while beam.shape is \"pencil\""
+    );
+    assert!(warnings("ideal", "beam.shape=cone").contains("beam.azimuth_width_deg is 0"));
+    assert!(warnings("velodyne-vlp16", "scan.elevation.count=4").contains("scan.channels"));
+    assert!(warnings("livox-mid40", "scan.azimuth.fov_deg=10").contains("scan.rosette"));
+    assert_eq!(
+        warnings("generic-64", "beam.shape=pencil") + &warnings("velodyne-vlp16", "scan.azimuth.count=64.0"),
+        ""
+    );
 }

@@ -1,6 +1,7 @@
 //! The sensor file: its settings, presets, merging, checks and limits.
 
 mod check;
+mod idle;
 mod lidar;
 mod paths;
 mod presets;

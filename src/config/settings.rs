@@ -42,6 +42,9 @@ pub struct SensorConfig {
     pub weather: Weather,
     #[serde(default)]
     pub output: OutputConfig,
+    /// What loading found odd but not wrong.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 fn one_thread() -> u32 {

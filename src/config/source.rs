@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Map, Value};
 
+use super::idle::idle_settings;
 use super::paths::anchor_paths;
 use super::presets::{TIS_PRESET, preset_text};
 use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
@@ -18,14 +19,18 @@ impl SensorConfig {
 
     /// As [`Self::load`], followed by assignments such as `scan.rate_hz=20`.
     pub fn load_with(sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
-        let mut tree = resolve(sensor, Path::new(""), 0)?;
+        let mut typed = Value::Null;
+        let mut tree = resolve(sensor, Path::new(""), 0, &mut typed)?;
         for assignment in assignments {
             let mut layer = parse_assignment(assignment.as_ref())?;
             anchor_paths(&mut layer, Path::new(""));
+            merge(&mut typed, layer.clone());
             merge(&mut tree, layer);
         }
-        let config: Self = serde_path_to_error::deserialize(tree).map_err(explain)?;
+        make_whole(&mut tree);
+        let mut config: Self = serde_path_to_error::deserialize(&tree).map_err(|error| explain(&error, &tree))?;
         config.check()?;
+        config.warnings = idle_settings(&typed, &config);
         Ok(config)
     }
 
@@ -35,8 +40,9 @@ impl SensorConfig {
     }
 }
 
-/// The settings of `sensor`, merged over those that it extends. A path is relative to `folder`.
-fn resolve(sensor: &str, folder: &Path, depth: usize) -> Result<Value, ConfigError> {
+/// The settings of `sensor`, merged over those that it extends. A path is relative to `folder`. Those that are
+/// not a preset's also go into `typed`.
+fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Result<Value, ConfigError> {
     if depth > MAX_EXTENDS_DEPTH {
         return Err(ConfigError::setting("extends", format_args!("\"{sensor}\" leads back to itself")));
     }
@@ -59,9 +65,12 @@ fn resolve(sensor: &str, folder: &Path, depth: usize) -> Result<Value, ConfigErr
             return Err(ConfigError::setting("extends", format_args!("must be a name or path, not {other}")));
         }
     };
-    let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1))?;
+    let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1, typed))?;
     let mut layer = Value::Object(layer);
     anchor_paths(&mut layer, folder);
+    if default_base.is_some() {
+        merge(typed, layer.clone());
+    }
     merge(&mut tree, layer);
     Ok(tree)
 }
@@ -92,22 +101,48 @@ fn merge(base: &mut Value, over: Value) {
     }
 }
 
+/// Programs write 64 as 64.0, which a count would refuse.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Object(members) => members.values_mut().for_each(make_whole),
+        Value::Array(members) => members.iter_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15) {
+                *value = Value::from(whole as i64);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// `a.b=1` becomes `{"a": {"b": 1}}`. A value that is not JSON is a string.
 fn parse_assignment(assignment: &str) -> Result<Value, ConfigError> {
     let (key, text) =
         assignment.split_once('=').ok_or_else(|| ConfigError::setting(assignment, "expected KEY=VALUE"))?;
+    if key.trim() == "extends" {
+        return Err(ConfigError::setting(key, "cannot be assigned; name that sensor instead"));
+    }
     let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.trim()));
     Ok(key.trim().rsplit('.').fold(value, |inner, name| Value::Object(Map::from_iter([(name.to_owned(), inner)]))))
 }
 
-fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> ConfigError {
+fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Value) -> ConfigError {
     let message = error.inner().to_string();
     // Serde quotes the unknown name first and the valid ones after it.
     let mut quoted = message.split('`').skip(1).step_by(2);
     let reason = match (message.starts_with("unknown field"), quoted.next()) {
         (true, Some(unknown)) => {
-            let top_level = (error.path().iter().count() == 1).then_some("extends");
-            format!("unknown key; did you mean \"{}\"?", nearest(unknown, quoted.chain(top_level)).unwrap_or_default())
+            let is_top_level = error.path().iter().count() == 1;
+            let section =
+                tree.as_object().into_iter().flatten().find(|(_, inner)| is_top_level && inner.get(unknown).is_some());
+            let meant = match section {
+                Some((section, _)) => format!("{section}.{unknown}"),
+                None => nearest(unknown, quoted.chain(is_top_level.then_some("extends"))).unwrap_or_default().into(),
+            };
+            format!("unknown key; did you mean \"{meant}\"?")
+        }
+        _ if message.contains("expected struct") => {
+            format!("{}expected an object with keys", message.split("expected struct").next().unwrap_or_default())
         }
         _ => message
             .replace("unknown variant", "unknown value")

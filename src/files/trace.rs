@@ -43,6 +43,9 @@ impl TraceReader {
             return Ok(None);
         }
         let lack = match self.frame.first_chunk().copied().map(u32::from_le_bytes) {
+            Some(length) if self.frames == 0 && length.to_le_bytes() == *b"\x89MCA" => {
+                return Err(FileError::new(&self.path, "is an MCAP file; only .osi traces are read"));
+            }
             Some(length) if self.fill(length)? == length as usize => {
                 self.frames += 1;
                 self.position += 4 + u64::from(length);

@@ -59,6 +59,8 @@ impl Sensor {
         config.check()?;
         let workers = Workers::new(config.threads as usize).map_err(|error| ConfigError::setting("threads", error))?;
         let model = Model::new(&config, workers.count())?;
+        let mut notes = Notes::default();
+        config.warnings.iter().for_each(|warning| notes.once(warning, || warning.clone()));
         Ok(Self {
             state: State {
                 clock: Clock::new(&config.scan),
@@ -70,7 +72,7 @@ impl Sensor {
                 weather: Default::default(),
                 slots: SlotMemory::default(),
             },
-            notes: Notes::default(),
+            notes,
             stage: Stage::new(config.world.clone())?,
             model,
             workers,

@@ -31,11 +31,6 @@ use crate::world::{Moment, Scene, StaticContent};
 /// The work of one thread at a time.
 const WIDE_BEAMS_IN_BATCH: usize = 4;
 
-/// Reads the response tables that a sensor names, to find a broken one without running it.
-pub fn check_files(sensor: &SensorConfig) -> Result<(), ConfigError> {
-    sensor.tis.as_ref().map_or(Ok(()), |config| responses::Responses::new(config).map(drop))
-}
-
 /// What all beams of one scan share.
 struct Sweep<'a> {
     config: &'a TisConfig,

@@ -9,6 +9,8 @@ use super::{Kinematics, Mover};
 pub struct Entry {
     pub mover: Mover,
     state: Kinematics,
+    /// By more than 1 m/s since the frame before.
+    has_moved: bool,
     /// The same object in the frame before, unless it is new or has been teleported.
     earlier: Option<usize>,
 }
@@ -50,10 +52,21 @@ impl History {
         let entry = |mover: Mover| {
             let (id, pose) = (mover.object.id, mover.object.pose);
             while unpaired.next_if(|(_, entry)| entry.mover.object.id < id).is_some() {}
-            let earlier = unpaired.next_if(|(_, entry)| entry.mover.object.id == id).filter(|(_, entry)| {
-                let speed_m_s = |mover: &Mover| mover.velocity_m_s.map_or(0.0, |velocity| velocity.norm());
-                !is_teleport(&entry.state.pose, &pose, speed_m_s(&entry.mover).max(speed_m_s(&mover)), elapsed_s)
+            let before = unpaired.next_if(|(_, entry)| entry.mover.object.id == id);
+            let earlier = before.filter(|(_, entry)| {
+                let [then_m_s, now_m_s] =
+                    [&entry.mover, &mover].map(|mover| mover.velocity_m_s.map(|velocity| velocity.norm()));
+                let speed_m_s = then_m_s.into_iter().chain(now_m_s).reduce(f64::max);
+                // Some producers state a velocity of zero for objects that do move.
+                !is_teleport(
+                    &entry.state.pose,
+                    &pose,
+                    speed_m_s.filter(|&speed_m_s| speed_m_s > 0.0 || !entry.has_moved),
+                    elapsed_s,
+                )
             });
+            let has_moved = before
+                .is_some_and(|(_, entry)| (entry.state.position_m() - pose.translation.vector).norm() > elapsed_s);
             let seen =
                 || earlier.map(|(_, entry)| rates_between(&entry.state.pose, &pose, elapsed_s)).unwrap_or_default();
             let state = Kinematics {
@@ -61,7 +74,7 @@ impl History {
                 velocity_m_s: mover.velocity_m_s.unwrap_or_else(|| seen().0),
                 angular_velocity_rad_s: mover.angular_velocity_rad_s.unwrap_or_else(|| seen().1),
             };
-            Entry { mover, state, earlier: earlier.map(|(index, _)| index) }
+            Entry { mover, state, has_moved, earlier: earlier.map(|(index, _)| index) }
         };
         let entries = movers.into_iter().map(entry).collect();
         self.frames.push_back(Arc::new(Frame { time_ns, entries }));
@@ -95,11 +108,19 @@ pub struct Moment<'a> {
 impl Moment<'_> {
     /// The samples of one entry, newest first, that cover `duration_s` before `end_ns`.
     pub fn samples(self, entry: usize, end_ns: i64, duration_s: f64) -> impl Iterator<Item = Sample> {
-        let mut next = Some(entry);
+        let (mut next, mut later) = (Some(entry), None::<Kinematics>);
         self.history.frames.range(..=self.index).rev().map_while(move |frame| {
             let (entry, time_s) = (&frame.entries[next?], seconds(frame.time_ns - end_ns));
             next = entry.earlier.filter(|_| time_s > -duration_s);
-            Some(Sample::new(time_s, entry.state))
+            let mut state = entry.state;
+            // Rates that a first frame does not state only show in the next.
+            if let Some(later) = later.filter(|_| entry.earlier.is_none()) {
+                state.velocity_m_s = entry.mover.velocity_m_s.unwrap_or(later.velocity_m_s);
+                state.angular_velocity_rad_s =
+                    entry.mover.angular_velocity_rad_s.unwrap_or(later.angular_velocity_rad_s);
+            }
+            later = Some(state);
+            Some(Sample::new(time_s, state))
         })
     }
 }

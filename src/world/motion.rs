@@ -42,10 +42,9 @@ pub(super) fn rates_between(from: &Pose, to: &Pose, elapsed_s: f64) -> (Vec3, Ve
     ((to.translation.vector - from.translation.vector) / elapsed_s, turn / elapsed_s)
 }
 
-/// Whether an object jumped between two poses rather than drove. `speed_m_s` is the highest that it stated.
-pub(super) fn is_teleport(from: &Pose, to: &Pose, speed_m_s: f64, elapsed_s: f64) -> bool {
-    // Some producers state no velocity, or always zero, for objects that do move.
-    let credible_m_s = if speed_m_s > 0.0 { 1.1 * speed_m_s + 5.0 * elapsed_s } else { 70.0 };
+/// Whether an object jumped between two poses rather than drove. `speed_m_s` is the highest that it credibly stated.
+pub(super) fn is_teleport(from: &Pose, to: &Pose, speed_m_s: Option<f64>, elapsed_s: f64) -> bool {
+    let credible_m_s = speed_m_s.map_or(70.0, |speed_m_s| 1.1 * speed_m_s + 5.0 * elapsed_s);
     (to.translation.vector - from.translation.vector).norm() > 1.0 + credible_m_s * elapsed_s
         || from.rotation.angle_to(&to.rotation) > 0.1 + 6.0 * elapsed_s
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use osiray::SensorConfig;
-use osiray::config::DEFAULT_PRESET;
+use osiray::config::{DEFAULT_PRESET, visit_paths};
 use osiray::files::{TraceKind, detect_kind};
 use osiray::osi::InputKind;
 
@@ -39,7 +39,11 @@ impl SensorOptions {
 
     /// The files that no output may replace.
     pub fn inputs(&self, trace: Option<&Path>) -> Vec<PathBuf> {
-        trace.into_iter().chain([Path::new(&self.sensor)]).map(Into::into).collect()
+        let mut inputs: Vec<PathBuf> = trace.into_iter().chain([Path::new(&self.sensor)]).map(Into::into).collect();
+        if let Ok(config) = self.load() {
+            visit_paths(&mut serde_json::json!(config), |_, path| inputs.push(path.as_str().into()));
+        }
+        inputs
     }
 }
 

@@ -1,12 +1,13 @@
 //! `osiray pack`.
 
-use std::{io::BufWriter, path::Path, path::PathBuf};
+use std::io::{Cursor, Write};
+use std::path::{Path, PathBuf};
 
-use osiray::SensorConfig;
 use osiray::files::{InFile, create_file};
 use osiray::fmu::{pack_with_slots, variables::MAX_SLOTS};
+use osiray::{Sensor, SensorConfig};
 
-use crate::failure::{Failure, Outcome, print};
+use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, require_ending};
 
 /// The FMU's library, which `build.rs` built from this same source.
@@ -46,7 +47,10 @@ impl Pack {
 }
 
 pub fn write_fmu(config: &SensorConfig, slots: u32, path: &Path, inputs: &[PathBuf]) -> Outcome {
-    // A broken response table is better found now than by the master.
-    osiray::tis::check_files(config)?;
-    Ok(pack_with_slots(config, slots, LIBRARY, BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
+    // Settings that cannot run are better found now than by the master.
+    Sensor::new(config.clone())?.take_warnings().iter().for_each(|warning| tell("warning", warning));
+    // In memory first, so that a failure leaves an earlier FMU as it was.
+    let mut archive = Cursor::new(Vec::new());
+    pack_with_slots(config, slots, LIBRARY, &mut archive).in_file(path)?;
+    Ok(create_file(path, inputs)?.write_all(archive.get_ref()).in_file(path)?)
 }

@@ -1,6 +1,6 @@
 //! `osiray sensors`.
 
-use osiray::{SensorConfig, config::preset_names, sensor::pattern_of};
+use osiray::{Sensor, SensorConfig, config::preset_names};
 
 use crate::failure::{Outcome, print, tell};
 use crate::options::Assignments;
@@ -22,10 +22,10 @@ impl Sensors {
             return preset_names()
                 .try_for_each(|name| print(format_args!("{name:width$}  {}", SensorConfig::load(name)?.description)));
         };
-        let config = SensorConfig::load_with(&sensor, &self.assignments.set)?;
-        let pattern = pattern_of(&config)?;
-        osiray::tis::check_files(&config)?;
+        let sensor = Sensor::new(SensorConfig::load_with(&sensor, &self.assignments.set)?)?;
+        let (config, pattern) = (sensor.config(), sensor.pattern());
         print(config.to_json())?;
+        config.warnings.iter().for_each(|warning| tell("warning", warning));
         // Standard output stays a sensor file.
         let (beams, firings_hz) = (pattern.beams().len(), pattern.firing_count() as f64 * config.scan.rate_hz);
         tell("note", &format!("{beams} beams a scan, {firings_hz} firings a second"));
