@@ -82,7 +82,8 @@ fn by_angles(area: &Area, caption: &str, points: &[Point], colour: impl Fn(&Poin
         let steps = centidegrees.iter().zip(centidegrees.iter().skip(1)).map(|(a, b)| (b - a) as f32 / 100.0);
         let [low, high] =
             [centidegrees.first(), centidegrees.last()].map(|end| end.map_or(0.0, |&end| end as f32 / 100.0));
-        let half_cell = (quantile(steps, 0.5).max((high - low) / pixels[axis] as f32) / 2.0).max(0.01);
+        // A little more than the step, or rounding to pixels leaves lines.
+        let half_cell = ((1.15 * quantile(steps, 0.5)).max((high - low) / pixels[axis] as f32) / 2.0).max(0.01);
         (low - half_cell, high + half_cell, half_cell)
     });
     let field =
