@@ -43,7 +43,8 @@ impl Output {
             Some(open) => open,
             closed => {
                 let path = PathBuf::from(self.pattern.replace("{frame}", &format!("{:06}", self.frames)));
-                let sink = self.format.start(create_file(&path, &self.inputs)?, !is_one_each).in_file(&path)?;
+                let sink =
+                    self.format.start(create_file(&path, &self.inputs)?, scan.config(), !is_one_each).in_file(&path)?;
                 closed.insert((path, sink))
             }
         };

@@ -1,11 +1,13 @@
 //! Pictures of scans.
 
+mod beams;
 mod canvas;
 mod grid;
 mod views;
 
 use std::io::Write;
 
+pub use beams::TisPicture;
 pub use canvas::Drawn;
 pub use grid::{Axis, GridPicture, Shading};
 

@@ -52,7 +52,7 @@ impl Scan<'_> {
     /// A lidar's in order of beam and echo; a TIS's in order of slot.
     pub fn points(&self) -> impl Iterator<Item = Point> {
         let (beams, readings) = (self.sensor.pattern().beams(), self.readings().iter().filter(|slot| !slot.is_empty()));
-        let of_tis = readings.map(|reading| reading.point(beams[reading.beam_id as usize - 1].ring));
+        let of_tis = readings.map(|reading| reading.point(&beams[reading.beam_id as usize - 1]));
         self.lidar().map(|lidar| lidar.cloud.points(&lidar.pattern)).into_iter().flatten().chain(of_tis)
     }
 

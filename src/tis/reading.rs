@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::config::{TargetType, TisConfig};
 use crate::lidar::Point;
-use crate::scan::direction;
+use crate::scan::{Beam, direction};
 
 /// What a sensor must have for a signal to be measured.
 #[derive(Clone, Copy)]
@@ -113,13 +113,13 @@ impl Reading {
         [Signal::Azimuth, Signal::Elevation].map(|signal| f64::from(self[signal]).to_radians())
     }
 
-    pub(crate) fn point(&self, ring: u32) -> Point {
+    pub(crate) fn point(&self, beam: &Beam) -> Point {
         let ([azimuth_rad, elevation_rad], range_m) = (self.angles_rad(), self[Signal::Range]);
         Point {
             beam_id: self.beam_id,
-            ring,
+            ring: beam.ring,
             echo: self.echo.into(),
-            time_s: self[Signal::Time].into(),
+            time_s: beam.time_s,
             position_m: direction(azimuth_rad, elevation_rad).map(|axis| axis as f32 * range_m),
             range_m,
             azimuth_rad,

@@ -20,7 +20,7 @@ def test_every_field_of_our_schema_is_the_standards(tmp_path):
     for module in Path(osi3.__path__[0]).glob("*_pb2.py"):
         importlib.import_module(f"osi3.{module.stem}")
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{PROTO}", f"--descriptor_set_out={tmp_path / 'ours'}"]
-    subprocess.run([*protoc, *PROTO.glob("*.proto")], check=True)
+    subprocess.run([*protoc, *(set(PROTO.glob("*.proto")) - {PROTO / "tis.proto"})], check=True)
     pool, checked = descriptor_pool.Default(), []
 
     def compare(scope, messages, enums):

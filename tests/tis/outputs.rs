@@ -217,3 +217,32 @@ fn points_are_the_readings_in_the_sensors_frame() {
         assert_eq!((point.ring, point.object_id), (u32::from(point.position_m[2] < 0.0), 9));
     }
 }
+
+#[test]
+fn the_program_writes_readings_as_csv_and_draws_them() {
+    let folder = Folder::new();
+    folder.write_trace("in.osi", [0.0, 0.05].map(|time_s| truth(time_s, vec![wall(10.0)])));
+    let line = "--sensor tis --set scan.azimuth.count=2 --set mounting.x_m=0 --set tis.response_model=false --set tis.coherent=false";
+    folder.run(&format!("run in.osi {line} --set scan.azimuth.fov_deg=0 -o out.csv")).ends(0, "2 scans");
+    assert_eq!(
+        Vec::from_iter(fs::read_to_string(folder.path("out.csv")).unwrap().lines()),
+        [
+            "frame,time_s,slot,beam_id,target_id,target_type,range_m,azimuth_deg,elevation_deg",
+            "0,-0.025,1,1,9,other,10.0,0.0,0.0",
+            "0,0.0,2,2,9,other,10.0,0.0,0.0",
+            "1,0.025,1,1,9,other,10.0,0.0,0.0",
+            "1,0.05,2,2,9,other,10.0,0.0,0.0",
+        ]
+    );
+
+    let picture = |arguments: &str| {
+        folder.run(&format!("plot {arguments} -o a.png")).ends(0, "");
+        fs::read(folder.path("a.png")).unwrap()
+    };
+    // With nothing in range, only the beams can differ.
+    let blind = "in.osi --sensor tis --set range.max_m=5";
+    assert!(picture(blind) != picture(&format!("{blind} --set beam.shape=cone --set beam.azimuth_width_deg=1")));
+    assert!(picture("in.osi --sensor tis") != picture("in.osi --sensor tis --set mounting.yaw_deg=9"));
+    let demo = folder.run("demo --sensor tis").ends(0, "");
+    assert!(demo.stdout.contains("10 scans") && !demo.stdout.contains(" 0 points"), "{}", demo.stdout);
+}

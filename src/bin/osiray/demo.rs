@@ -56,7 +56,7 @@ impl Demo {
         }
 
         let shown = Shown::decode(slave.output(), &config).in_file(&fmu_path)?;
-        shown.draw(self.sensor.name(), Some(40.0), &picture_path, &inputs)?;
+        shown.draw((self.sensor.name(), &config), config.tis.is_none().then_some(40.0), &picture_path, &inputs)?;
         let step_ms = spent.as_secs_f64() * 1e3 / STEPS as f64;
         print(format_args!(
             "Drove the FMU down a street: {count} scans, {} points in the last, {step_ms:.1} ms a step.",

@@ -5,7 +5,7 @@ use std::{io::BufWriter, ops::ControlFlow, path::Path, path::PathBuf};
 use osiray::files::clouds::{CloudPoint, Scans, is_cloud};
 use osiray::files::{Event, FileError, InFile, Replay, TraceKind, TraceReader, create_file};
 use osiray::osi::{InputKind, Message, osi3, points_of};
-use osiray::{Sensor, SensorConfig, lidar::Point, lidar::PointKind, plot::ScanPicture};
+use osiray::{Sensor, SensorConfig, lidar::Point, lidar::PointKind, plot::ScanPicture, plot::TisPicture, tis::Layout};
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, TraceOptions, require_ending};
@@ -44,11 +44,23 @@ impl Shown {
         Ok(Self { end_ns, points: points_of(&data, config.output.elevation_positive).collect() })
     }
 
-    pub fn draw(&self, source: &str, extent_m: Option<f32>, path: &Path, inputs: &[PathBuf]) -> Outcome {
+    pub fn draw(
+        &self,
+        (source, config): (&str, &SensorConfig),
+        extent_m: Option<f32>,
+        path: &Path,
+        inputs: &[PathBuf],
+    ) -> Outcome {
         let time = self.end_ns.map_or(String::new(), |end_ns| format!(" at {} s", end_ns as f64 / 1e9));
-        let title = format!("{source}{time}: {} points", self.points.len());
-        let picture = ScanPicture { title: &title, points: &self.points, extent_m };
-        Ok(picture.write_png(BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
+        let (points, layout) = (&self.points[..], Layout::of(config)?);
+        let title =
+            &format!("{source}{time}: {} {}", points.len(), if layout.is_some() { "readings" } else { "points" });
+        let out = BufWriter::new(create_file(path, inputs)?);
+        let drawn = match &layout {
+            Some(layout) => TisPicture { title, layout, points, extent_m }.write_png(out),
+            None => ScanPicture { title, points, extent_m }.write_png(out),
+        };
+        Ok(drawn.in_file(path)?)
     }
 }
 
@@ -64,9 +76,14 @@ impl Plot {
         let shown = match (!is_cloud(&self.input.trace)).then(|| self.input.kind()).transpose()? {
             None => self.stored(&config)?,
             Some(TraceKind::SensorData) => self.recorded(&config)?,
-            Some(TraceKind::Input(kind)) => self.simulated(kind, config)?,
+            Some(TraceKind::Input(kind)) => self.simulated(kind, config.clone())?,
         };
-        shown.draw(&name.to_string_lossy(), self.extent, &output, &self.sensor.inputs(Some(&self.input.trace)))?;
+        shown.draw(
+            (&name.to_string_lossy(), &config),
+            self.extent,
+            &output,
+            &self.sensor.inputs(Some(&self.input.trace)),
+        )?;
         print(format_args!("Wrote {}", output.display()))
     }
 

@@ -5,6 +5,7 @@ mod kitti;
 mod las;
 mod pcd;
 mod ply;
+mod readings;
 mod record;
 mod tum;
 
@@ -13,6 +14,7 @@ use std::io;
 use std::path::Path;
 
 use super::write_frame;
+use crate::config::SensorConfig;
 use crate::lidar::{Point, PointKind};
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
@@ -55,11 +57,14 @@ impl Format {
         Self::ENDINGS.into_iter().find(|(known, _)| ending.eq_ignore_ascii_case(known)).map(|(_, format)| format)
     }
 
-    pub(super) fn start(self, file: File, holds_many_scans: bool) -> io::Result<Box<dyn Sink>> {
+    pub(super) fn start(self, file: File, config: &SensorConfig, holds_many_scans: bool) -> io::Result<Box<dyn Sink>> {
         Ok(match self {
             Self::Osi => Box::new(OsiSink(file)),
             Self::Pcd => Box::new(pcd::PcdSink::new(file, holds_many_scans)?),
-            Self::Csv => Box::new(csv::CsvSink::new(file)),
+            Self::Csv => match &config.tis {
+                Some(tis) => Box::new(readings::ReadingsSink::new(file, tis)?),
+                None => Box::new(csv::CsvSink::new(file)),
+            },
             Self::Ply => Box::new(ply::PlySink::new(file, holds_many_scans)?),
             Self::Las | Self::Laz => Box::new(las::LasSink::new(file, holds_many_scans, self == Self::Laz)?),
             Self::Kitti => Box::new(kitti::KittiSink::new(file)),

@@ -40,6 +40,7 @@ impl Facet {
     /// The sides of a shadow that has twice the margin of [`Self::blocks`] around `direction`. What is left beside
     /// it is therefore not blocked by this triangle again, which is why the search ends.
     pub fn shadow_sides(&self, direction: Vec3) -> [Vec3; 3] {
-        self.sides().map(|side| side.normalize() + direction * (2.0 * EDGE_MARGIN_RAD))
+        let ([a, b, c], growth) = (self.sides(), direction * (2.0 * EDGE_MARGIN_RAD));
+        [a.normalize() + growth, b.normalize() + growth, c.normalize() + growth]
     }
 }

@@ -18,11 +18,11 @@ use fearless_simd::Level;
 pub use volume::Volume;
 
 use self::facet::Facet;
-use self::placed::{Placed, Ray};
+use self::placed::{Placed, Ray, larger};
 use self::polygon::{Polygon, Polygons};
 use self::shadows::{ROOT, Shadows};
 use self::volume::Pyramid;
-use crate::world::{Bounds, Mesh, Pose, Scene, Vec3};
+use crate::world::{Bounds, Mesh, Node, Pose, Scene, Vec3};
 
 /// A blocked fragment is given up when it is smaller than the accuracy's share of this, and of the beam's width.
 const LARGEST_DETAIL_M: f64 = 0.5;
@@ -92,14 +92,14 @@ struct Owner {
 #[derive(Default)]
 struct Queue {
     items: Vec<(Owner, Item)>,
-    heap: BinaryHeap<Reverse<(u64, usize)>>,
+    heap: BinaryHeap<Reverse<u128>>,
     max_m: f64,
 }
 
 impl Queue {
     fn push(&mut self, range_m: f64, owner: Owner, item: Item) {
         if range_m <= self.max_m {
-            self.heap.push(Reverse((range_m.abs().to_bits(), self.items.len())));
+            self.heap.push(Reverse(u128::from(range_m.abs().to_bits()) << 64 | self.items.len() as u128));
             self.items.push((owner, item));
         }
     }
@@ -111,7 +111,7 @@ impl Queue {
     }
 
     fn pop(&mut self) -> Option<(f64, (Owner, Item))> {
-        self.heap.pop().map(|Reverse((bits, index))| (f64::from_bits(bits), self.items[index]))
+        self.heap.pop().map(|Reverse(key)| (f64::from_bits((key >> 64) as u64), self.items[key as usize]))
     }
 }
 
@@ -144,7 +144,8 @@ impl Searcher {
         let sides = hull.as_ref().map_or([Vec3::zeros(); 4], |hull| hull.sides.map(|side| query.pose.rotation * side));
         for (Obstacle { bounds, .. }, obstacle) in query.obstacles.iter().zip(0..) {
             let (min, max) = (bounds.min - eye_m, bounds.max - eye_m);
-            if sides.iter().all(|side| side.component_mul(&min).sup(&side.component_mul(&max)).sum() >= 0.0) {
+            let height = |side: &Vec3, axis: usize| larger(side[axis] * min[axis], side[axis] * max[axis]);
+            if sides.iter().all(|side| height(side, 0) + height(side, 1) + height(side, 2) >= 0.0) {
                 self.queue.push(bounds.distance_to(eye_m), Owner { obstacle, placed: 0 }, Item::Body);
             }
         }
@@ -168,10 +169,16 @@ impl Iterator for Search<'_> {
             let (range_m, (owner, item)) = self.memory.queue.pop().filter(|(range_m, _)| *range_m <= horizon_m)?;
             let Obstacle { body, group, .. } = self.query.obstacles[owner.obstacle as usize];
             let mesh = &*self.query.scene.bodies[body].part.mesh;
+            let is_wanted = group.is_some_and(|group| !self.memory.found_groups.contains(&group));
             match item {
-                Item::Body => self.place(owner, body, group.is_some()),
-                _ if group.is_some_and(|group| self.memory.found_groups.contains(&group)) => {}
-                Item::Node(node) => self.open(owner, mesh, node, range_m),
+                Item::Body => self.place(owner, body, is_wanted),
+                _ if !is_wanted => {}
+                Item::Node(node) => {
+                    let (Searcher { shadows, placed, .. }, node) = (&mut *self.memory, &mesh.nodes[node as usize]);
+                    if shadows.may_show(&placed[owner.placed as usize].block(node), range_m) {
+                        self.open(owner, mesh, node, range_m);
+                    }
+                }
                 Item::Triangle { leaf, lane } => {
                     if let Some(facet) = self.memory.placed[owner.placed as usize].facet(mesh, leaf, lane) {
                         let polygon = self.memory.polygons.add(&facet.corners_m);
@@ -190,26 +197,24 @@ impl Iterator for Search<'_> {
 }
 
 impl Search<'_> {
-    fn place(&mut self, owner: Owner, index: usize, is_target: bool) {
-        let (Searcher { queue, shadows, placed: all, .. }, scene) = (&mut *self.memory, self.query.scene);
+    fn place(&mut self, owner: Owner, index: usize, is_wanted: bool) {
+        let (Searcher { shadows, placed: all, .. }, scene) = (&mut *self.memory, self.query.scene);
         let body = &scene.bodies[index];
-        let placed = Placed::new(index, &body.part, &(self.to_beam * scene.body_at(body, self.query.time_s).pose));
-        let root = &body.part.mesh.nodes[0];
-        let range_m = placed.distance_m(root);
+        let pose = self.to_beam * scene.body_at(body, self.query.time_s).pose;
+        let (placed, root) = (Placed::new(index, &body.part, &pose, self.hull.as_ref()), &body.part.mesh.nodes[0]);
+        let Some(range_m) = placed.distance_m(root) else { return };
         if shadows.may_show(&placed.block(root), range_m) {
-            if is_target {
-                queue.push(range_m, Owner { placed: all.len() as u32, ..owner }, Item::Node(0));
-            }
+            let owner = Owner { placed: all.len() as u32, ..owner };
             all.push(placed);
+            if is_wanted {
+                self.open(owner, &body.part.mesh, root, range_m);
+            }
         }
     }
 
-    fn open(&mut self, owner: Owner, mesh: &Mesh, node: u32, range_m: f64) {
-        let Searcher { queue, shadows, placed, .. } = &mut *self.memory;
-        let (placed, node) = (&placed[owner.placed as usize], &mesh.nodes[node as usize]);
-        if !shadows.may_show(&placed.block(node), range_m) {
-            return;
-        }
+    /// Queues what a node holds.
+    fn open(&mut self, owner: Owner, mesh: &Mesh, node: &Node, range_m: f64) {
+        let (queue, placed) = (&mut self.memory.queue, &self.memory.placed[owner.placed as usize]);
         if node.is_leaf {
             let leaf = node.index as usize;
             let (lanes, nearest_m) = placed.candidates(self.query.level, mesh, leaf, self.hull.as_ref());
@@ -218,7 +223,9 @@ impl Search<'_> {
             }
         } else {
             for child in [node.index, node.index + 1] {
-                queue.push(placed.distance_m(&mesh.nodes[child as usize]), owner, Item::Node(child));
+                if let Some(range_m) = placed.distance_m(&mesh.nodes[child as usize]) {
+                    queue.push(range_m, owner, Item::Node(child));
+                }
             }
         }
     }

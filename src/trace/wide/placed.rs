@@ -8,16 +8,31 @@ use super::facet::{EDGE_MARGIN_RAD, Facet};
 use super::shadows::Block;
 use super::volume::Pyramid;
 use crate::lanes::{LaneSet, Lanes, Vectors};
-use crate::world::{Bounds, Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
+use crate::world::{Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
 
 /// Bounds the rounding of a position in f32, as a share of the coordinates involved.
 const RELATIVE_ROUNDING: f64 = 1e-6;
+
+/// One instruction each, where `f64::max` and `min` spend more on NaN.
+#[inline(always)]
+pub fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+fn smaller(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
 
 pub struct Placed {
     /// An index into the scene's bodies.
     pub body: usize,
     /// From the body's axes to the beam's.
     rotation: Matrix3<f64>,
+    /// The mesh's axes, stretched, in the beam's frame.
+    axes_m: [Vec3; 3],
+    /// The four sides of the beam's hull in the mesh's coordinates: their factors of x, y, z and 1.
+    hull: [[f64; 4]; 4],
     scale: Vec3,
     origin_m: Vec3,
     /// The beam's origin in the body's frame, after stretching.
@@ -72,42 +87,79 @@ impl Projection {
 
 impl Placed {
     /// `pose` is the part's, in the beam's frame.
-    pub fn new(body: usize, part: &Part, pose: &Pose) -> Self {
+    pub fn new(body: usize, part: &Part, pose: &Pose, hull: Option<&Pyramid>) -> Self {
         let (rotation, origin_m) = (pose.rotation.to_rotation_matrix().into_inner(), pose.translation.vector);
         let bounds = part.local_bounds();
         let tolerance_m = (RELATIVE_ROUNDING + EDGE_MARGIN_RAD) * (origin_m.norm() + bounds.reach_from(Vec3::zeros()));
         let ball_m = (rotation * bounds.centre() + origin_m, bounds.size().norm() / 2.0 + tolerance_m);
-        Self { body, rotation, scale: part.scale, origin_m, eye_m: -rotation.tr_mul(&origin_m), ball_m, tolerance_m }
+        let axes_m: [Vec3; 3] = std::array::from_fn(|axis| rotation.column(axis) * part.scale[axis]);
+        let mut factors = [[0.0; 4]; 4];
+        for (index, side) in hull.iter().flat_map(|hull| &hull.sides).enumerate() {
+            for (factors, vector) in factors.iter_mut().zip([axes_m[0], axes_m[1], axes_m[2], origin_m]) {
+                factors[index] = side.dot(&vector);
+            }
+        }
+        Self {
+            body,
+            rotation,
+            axes_m,
+            hull: factors,
+            scale: part.scale,
+            origin_m,
+            eye_m: -rotation.tr_mul(&origin_m),
+            ball_m,
+            tolerance_m,
+        }
     }
 
-    fn stretched(&self, point: [f32; 3]) -> Vec3 {
-        Vec3::from(point.map(f64::from)).component_mul(&self.scale)
+    #[inline(always)]
+    fn in_beam(&self, [x, y, z]: [f64; 3]) -> Vec3 {
+        self.axes_m[0] * x + self.axes_m[1] * y + self.axes_m[2] * z + self.origin_m
     }
 
-    fn bounds(&self, node: &Node) -> Bounds {
-        Bounds { min: self.stretched(node.min), max: self.stretched(node.max) }
+    /// A node's box from the eye, along one of the body's axes.
+    #[inline(always)]
+    fn span_m(&self, node: &Node, axis: usize) -> (f64, f64) {
+        let (scale, eye_m) = (self.scale[axis], self.eye_m[axis]);
+        (f64::from(node.min[axis]) * scale - eye_m, f64::from(node.max[axis]) * scale - eye_m)
     }
 
-    pub fn distance_m(&self, node: &Node) -> f64 {
-        self.bounds(node).distance_to(self.eye_m)
+    /// The distance to a node's box, unless that is outside the beam's hull.
+    #[inline(always)]
+    pub fn distance_m(&self, node: &Node) -> Option<f64> {
+        let (mut heights, mut square_m2) = (self.hull[3], 0.0);
+        for axis in 0..3 {
+            for (height, factor) in heights.iter_mut().zip(self.hull[axis]) {
+                *height += larger(factor * f64::from(node.min[axis]), factor * f64::from(node.max[axis]));
+            }
+            let (from_m, to_m) = self.span_m(node, axis);
+            let gap_m = larger(larger(from_m, -to_m), 0.0);
+            square_m2 += gap_m * gap_m;
+        }
+        heights.iter().fold(true, |all, &height| all & (height >= 0.0)).then(|| square_m2.sqrt())
     }
 
+    #[inline(always)]
     pub fn block(&self, node: &Node) -> Block {
-        let bounds = self.bounds(node);
+        let middle = |axis: usize| (f64::from(node.min[axis]) + f64::from(node.max[axis])) / 2.0;
+        let half_edge_m = |axis: usize| self.axes_m[axis] * (f64::from(node.max[axis]) - middle(axis));
         Block {
-            centre_m: self.rotation * bounds.centre() + self.origin_m,
-            half_edges_m: self.rotation * Matrix3::from_diagonal(&(bounds.size() / 2.0)),
+            centre_m: self.in_beam([middle(0), middle(1), middle(2)]),
+            half_edges_m: [half_edge_m(0), half_edge_m(1), half_edge_m(2)],
         }
     }
 
     pub fn facet(&self, mesh: &Mesh, leaf: usize, lane: usize) -> Option<Facet> {
-        let corners = mesh.leaves[leaf].corners.each_ref();
-        Facet::new(corners.map(|corner| self.rotation * self.stretched(corner.get(lane)) + self.origin_m), mesh.sides)
+        let corner_m = |corner: usize| {
+            let [x, y, z] = mesh.leaves[leaf].corners[corner].get(lane);
+            self.in_beam([x.into(), y.into(), z.into()])
+        };
+        Facet::new([corner_m(0), corner_m(1), corner_m(2)], mesh.sides)
     }
 
     fn projection(&self, from_beam: &Matrix3<f64>) -> Projection {
         Projection {
-            rows: (from_beam * self.rotation * Matrix3::from_diagonal(&self.scale)).transpose().cast().into(),
+            rows: (from_beam * Matrix3::from_columns(&self.axes_m)).transpose().cast().into(),
             shift_m: (from_beam * self.origin_m).cast().into(),
             tolerance_m: self.tolerance_m as f32,
         }
@@ -131,9 +183,14 @@ impl Placed {
         pending.push(0);
         while let Some(index) = pending.pop() {
             let node = &mesh.nodes[index as usize];
-            let Bounds { min, max } = self.bounds(node).grown(self.tolerance_m);
-            let (a, b) = ((min - self.eye_m).component_mul(&reciprocal), (max - self.eye_m).component_mul(&reciprocal));
-            if a.inf(&b).max().max(0.0) > a.sup(&b).min().min(ray.range_m) {
+            let (mut entry_m, mut exit_m) = (0.0, ray.range_m);
+            for axis in 0..3 {
+                let (from_m, to_m) = self.span_m(node, axis);
+                let (a, b) =
+                    ((from_m - self.tolerance_m) * reciprocal[axis], (to_m + self.tolerance_m) * reciprocal[axis]);
+                (entry_m, exit_m) = (larger(entry_m, smaller(a, b)), smaller(exit_m, larger(a, b)));
+            }
+            if entry_m > exit_m {
                 continue;
             }
             if !node.is_leaf {

@@ -27,37 +27,49 @@ impl Polygons {
         &self.0[polygon.start..polygon.end]
     }
 
+    /// Whether any corner's product with `normal` is above `offset`, and whether any is below.
+    #[inline(always)]
+    fn reach(&self, polygon: Polygon, normal: Vec3, offset: f64) -> [bool; 2] {
+        let heights = self.corners(polygon).iter().map(|corner| normal.dot(corner));
+        heights.fold([false; 2], |[above, below], height| [above | (height > offset), below | (height < offset)])
+    }
+
     /// The part whose product with `normal` is above `offset`; `polygon` itself if that is all of it.
+    #[inline(always)]
     pub fn clip(&mut self, polygon: Polygon, normal: Vec3, offset: f64) -> Option<Polygon> {
-        let height = |corner: &Vec3| normal.dot(corner) - offset;
-        let heights = self.corners(polygon).iter().map(height);
-        let (is_above, is_below) =
-            heights.fold((false, false), |(above, below), h| (above | (h > 0.0), below | (h < 0.0)));
-        if !(is_above && is_below) {
-            return is_above.then_some(polygon);
+        match self.reach(polygon, normal, offset) {
+            [true, true] => Some(self.cut(polygon, normal, offset)),
+            [is_above, _] => is_above.then_some(polygon),
         }
+    }
+
+    /// The parts above and below a plane through the origin, where they are `wanted`.
+    #[inline(always)]
+    pub fn split(&mut self, polygon: Polygon, normal: Vec3, wanted: [bool; 2]) -> [Option<Polygon>; 2] {
+        match self.reach(polygon, normal, 0.0) {
+            [true, true] => {
+                [wanted[0].then(|| self.cut(polygon, normal, 0.0)), wanted[1].then(|| self.cut(polygon, -normal, 0.0))]
+            }
+            [is_above, _] => [(is_above && wanted[0]).then_some(polygon), (!is_above && wanted[1]).then_some(polygon)],
+        }
+    }
+
+    /// For a polygon with corners on both sides.
+    fn cut(&mut self, polygon: Polygon, normal: Vec3, offset: f64) -> Polygon {
         let (start, mut from) = (self.0.len(), self.0[polygon.end - 1]);
+        let mut before = normal.dot(&from) - offset;
         for index in polygon.start..polygon.end {
             let to = self.0[index];
-            let (before, after) = (height(&from), height(&to));
+            let after = normal.dot(&to) - offset;
             if before * after < 0.0 {
                 self.0.push(from + (to - from) * (before / (before - after)));
             }
             if after >= 0.0 {
                 self.0.push(to);
             }
-            from = to;
+            (from, before) = (to, after);
         }
-        Some(Polygon { start, end: self.0.len() })
-    }
-
-    /// The parts above and below a plane through the origin.
-    pub fn split(&mut self, polygon: Polygon, normal: Vec3) -> [Option<Polygon>; 2] {
-        match self.clip(polygon, normal, 0.0) {
-            None => [None, Some(polygon)],
-            Some(above) if above == polygon => [Some(polygon), None],
-            above => [above, self.clip(polygon, -normal, 0.0)],
-        }
+        Polygon { start, end: self.0.len() }
     }
 
     /// The nearest point that is at least `min_m` away. The product of `plane` with each corner is 1.

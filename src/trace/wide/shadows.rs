@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use nalgebra::Matrix3;
-
 use super::facet::{DEPTH_MARGIN, Facet};
 use super::polygon::{Polygon, Polygons};
 use super::volume::Volume;
@@ -41,14 +39,16 @@ struct Cell {
 /// A box at any angle.
 pub struct Block {
     pub centre_m: Vec3,
-    /// One to a column.
-    pub half_edges_m: Matrix3<f64>,
+    pub half_edges_m: [Vec3; 3],
 }
 
 impl Block {
     /// The least and the greatest product of `normal` with a point of the box.
+    #[inline(always)]
     fn extent(&self, normal: Vec3) -> [f64; 2] {
-        let (middle, reach) = (normal.dot(&self.centre_m), self.half_edges_m.tr_mul(&normal).abs().sum());
+        let [a, b, c] = &self.half_edges_m;
+        let (middle, reach) =
+            (normal.dot(&self.centre_m), normal.dot(a).abs() + normal.dot(b).abs() + normal.dot(c).abs());
         [middle - reach, middle + reach]
     }
 }
@@ -56,6 +56,8 @@ impl Block {
 #[derive(Default)]
 pub struct Shadows {
     cells: Vec<Cell>,
+    /// The cell within the outline of a convex beam; the root for any other.
+    inner: usize,
     pending_cells: Vec<usize>,
     pending_parts: Vec<(usize, Polygon)>,
 }
@@ -65,6 +67,7 @@ impl Shadows {
         self.cells.clear();
         self.cells.push(Cell { content: Content::Outside, parent: OUTSIDE, horizon_m: -1.0 });
         self.add_slices(volume, 0..volume.slice_count(), OUTSIDE, polygons);
+        self.inner = if volume.slice_count() == 1 { self.cells.len() - 1 } else { ROOT };
     }
 
     fn add(&mut self, content: Content, parent: usize) -> usize {
@@ -90,11 +93,12 @@ impl Shadows {
             return first;
         }
         let pyramid = volume.slice(slices.start);
+        // The smaller the window, the sooner it is covered.
         let mut window = polygons.add(&pyramid.edges);
         for normal in volume.bevels() {
             window = polygons.clip(window, normal, 0.0).unwrap_or(window);
         }
-        for normal in pyramid.sides.into_iter().chain(volume.bevels()) {
+        for normal in pyramid.sides {
             parent = self.add(Content::Split { normal, sides: [self.cells.len() + 1, OUTSIDE] }, parent);
         }
         self.add(Content::Leaf { window, wall: Vec3::zeros() }, parent);
@@ -106,10 +110,10 @@ impl Shadows {
         self.cells[ROOT].horizon_m
     }
 
-    /// False only if a box that is `nearest_m` away is wholly hidden or outside the beam.
+    /// False only if a box that is `nearest_m` away is wholly hidden. It has been tested against the beam's hull.
     pub fn may_show(&mut self, block: &Block, nearest_m: f64) -> bool {
         self.pending_cells.clear();
-        let mut next = Some(ROOT);
+        let mut next = Some(self.inner);
         while let Some(index) = next.take().or_else(|| self.pending_cells.pop()) {
             let cell = &self.cells[index];
             match cell.content {
@@ -118,7 +122,9 @@ impl Shadows {
                 Content::Split { normal, sides: [above, below] } => {
                     let [least, greatest] = block.extent(normal);
                     next = (greatest >= 0.0).then_some(above);
-                    self.pending_cells.extend((least <= 0.0 && below != OUTSIDE).then_some(below));
+                    if least <= 0.0 && self.cells[below].horizon_m >= nearest_m {
+                        self.pending_cells.push(below);
+                    }
                 }
                 _ => {}
             }
@@ -134,8 +140,8 @@ impl Shadows {
         polygons: &mut Polygons,
         mut keep: impl FnMut(usize, Polygon, &Polygons),
     ) {
-        self.pending_parts.push((cell, polygon));
-        while let Some((index, polygon)) = self.pending_parts.pop() {
+        let mut next = Some((cell, polygon));
+        while let Some((index, polygon)) = next.take().or_else(|| self.pending_parts.pop()) {
             let is_open = |cell: usize| self.cells[cell].horizon_m >= nearest_m;
             match self.cells[index].content {
                 Content::Leaf { wall, .. } if is_open(index) => {
@@ -143,15 +149,15 @@ impl Shadows {
                         keep(index, part, polygons);
                     }
                 }
-                Content::Split { normal, sides } => {
-                    let parts = match sides.map(is_open) {
-                        [true, true] => polygons.split(polygon, normal),
-                        [true, false] => [polygons.clip(polygon, normal, 0.0), None],
-                        [false, true] => [None, polygons.clip(polygon, -normal, 0.0)],
-                        [false, false] => [None, None],
+                Content::Split { normal, sides: [above, below] } => {
+                    next = match polygons.split(polygon, normal, [is_open(above), is_open(below)]) {
+                        [Some(upper), Some(lower)] => {
+                            self.pending_parts.push((below, lower));
+                            Some((above, upper))
+                        }
+                        [Some(upper), None] => Some((above, upper)),
+                        [None, lower] => lower.map(|lower| (below, lower)),
                     };
-                    self.pending_parts
-                        .extend(sides.into_iter().zip(parts).filter_map(|(side, part)| Some((side, part?))));
                 }
                 _ => {}
             }
@@ -167,8 +173,14 @@ impl Shadows {
     pub fn cast(&mut self, leaf: usize, blocker: &Facet, probe: Vec3, polygons: &mut Polygons) -> bool {
         let Content::Leaf { mut window, wall: old_wall } = self.cells[leaf].content else { return false };
         let (wall, mut cell, mut has_room) = (blocker.plane / (1.0 + DEPTH_MARGIN), leaf, true);
-        for normal in blocker.shadow_sides(probe).into_iter().chain([wall - old_wall]) {
-            match polygons.split(window, normal) {
+        // The side that cuts deepest goes first, which leaves fewer slivers.
+        let depth =
+            |side: Vec3| (polygons.corners(window).iter().map(|corner| side.dot(corner)).fold(0.0, f64::min), side);
+        let [a, b, c] = blocker.shadow_sides(probe);
+        let mut cuts = [depth(a), depth(b), depth(c), (0.0, wall - old_wall)];
+        cuts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, normal) in cuts {
+            match polygons.split(window, normal, [true; 2]) {
                 [Some(shaded), Some(rest)] => {
                     let sides = [shaded, rest].map(|window| self.add(Content::Leaf { window, wall: old_wall }, cell));
                     sides.iter().for_each(|&side| self.update_horizon(side, polygons));
@@ -181,7 +193,7 @@ impl Shadows {
         if has_room {
             self.cells[cell].content = Content::Leaf { window, wall };
         }
-        // Cells are numbered after their parents, so an unchanged horizon above the leaf ends the way up.
+        // The new cells, which are numbered after the leaf, all need a horizon. Above them, an unchanged one is the last.
         while cell != OUTSIDE {
             let before_m = self.cells[cell].horizon_m;
             self.update_horizon(cell, polygons);

@@ -1,0 +1,46 @@
+//! A TIS's readings as comma-separated text.
+
+use std::{fs::File, io};
+
+use super::{Sink, time_s};
+use crate::config::TisConfig;
+use crate::osi::SensorDataBuffer;
+use crate::sensor::Scan;
+use crate::tis::Signal;
+use crate::world::NO_OBJECT;
+
+pub struct ReadingsSink {
+    writer: csv::Writer<File>,
+    /// The columns that follow the target's type.
+    signals: Vec<Signal>,
+}
+
+impl ReadingsSink {
+    pub fn new(file: File, config: &TisConfig) -> io::Result<Self> {
+        let is_column = |signal: &Signal| *signal != Signal::Time && signal.is_measured(config);
+        let signals: Vec<_> = Signal::ALL.into_iter().filter(is_column).collect();
+        let mut writer = csv::WriterBuilder::new().has_headers(false).buffer_capacity(1 << 18).from_writer(file);
+        let opening = ["frame", Signal::Time.name(), "slot", "beam_id", "target_id", "target_type"];
+        writer.write_record(opening.into_iter().chain(signals.iter().map(|signal| signal.name())))?;
+        Ok(Self { writer, signals })
+    }
+}
+
+impl Sink for ReadingsSink {
+    fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
+        let mut values = [0.0; Signal::COUNT];
+        let filled = scan.readings().iter().zip(1_u32..).filter(|(reading, _)| !reading.is_empty());
+        for ((reading, slot), point) in filled.zip(scan.points()) {
+            let time_s = time_s(scan, &point);
+            let target_id = (reading.target_id != NO_OBJECT).then_some(reading.target_id);
+            values.iter_mut().zip(&self.signals).for_each(|(value, &signal)| *value = reading[signal]);
+            let values = &values[..self.signals.len()];
+            self.writer.serialize((frame, time_s, slot, reading.beam_id, target_id, reading.target_type, values))?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
