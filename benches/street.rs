@@ -1,13 +1,15 @@
 //! A whole `fmi2DoStep` of the packed FMU beside Embree 4's rays alone. `OSIRAY_EMBREE` names Embree's library.
 
 mod common;
+#[path = "common/drive.rs"]
+mod drive;
 mod embree;
 
 use std::process::Command;
 
 use common::{memory_mb, race_ms};
-use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu, master::Slave};
+use drive::{Drive, packed_fmu};
+use osiray::fmu::master::Fmu;
 use osiray::osi::{InputKind, Message};
 use osiray::{Sensor, SensorConfig, scenario::Street};
 
@@ -24,44 +26,8 @@ const EVERY_EFFECT: &str = r#"{
 const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };
 const FURNISHED: Street = Street { is_furnished: true, ..DRIVING };
 
-/// An instance of the FMU and its inputs, which are encoded beforehand and played in a loop.
-struct Drive<'a> {
-    slave: Slave<'a>,
-    frames: Vec<Vec<u8>>,
-    steps: usize,
-}
-
-impl<'a> Drive<'a> {
-    fn new(fmu: &'a Fmu, sensor: &str, street: Street) -> Self {
-        let mut slave = fmu.instantiate().unwrap();
-        slave.set("sensor", Value::String(std::ffi::CString::new(sensor).unwrap()));
-        assert_eq!(slave.initialise(), Status::Ok, "{:?}", slave.take_log());
-        // The host stays in the middle half of the street.
-        let frames = (-20..20).map(|step| street.sensor_view(step * STEP_NS).encode_to_vec()).collect();
-        Self { slave, frames, steps: 0 }
-    }
-
-    fn step(&mut self) {
-        let frame = &self.frames[self.steps % self.frames.len()];
-        assert_eq!(self.slave.step(Port::SensorViewIn, frame, self.steps as f64 * 0.1, 0.1), Status::Ok);
-        self.steps += 1;
-    }
-
-    /// Shows that the steps did the work.
-    fn summary(&self) -> String {
-        assert_eq!(self.slave.get("fresh"), Value::Boolean(true));
-        let Value::Integer(count) = self.slave.get("count") else { unreachable!() };
-        format!("{count} detections, {:.1} MB", self.slave.output().len() as f64 / 1e6)
-    }
-}
-
 fn main() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("osiray.fmu");
-    assert!(
-        Command::new(env!("CARGO_BIN_EXE_osiray")).args(["pack", "-o"]).arg(&path).output().unwrap().status.success()
-    );
-    let fmu = Fmu::load(&path).unwrap();
+    let fmu = packed_fmu();
     match std::env::args().nth(1).as_deref() {
         Some("soak") => soak(Drive::new(&fmu, SPINNING, DRIVING), 10_000),
         Some("soak-every-effect") => soak(Drive::new(&fmu, EVERY_EFFECT, FURNISHED), 400),
