@@ -90,9 +90,9 @@ fn by_angles(area: &Area, caption: &str, points: &[Point], colour: impl Fn(&Poin
         axes(area, caption, ("azimuth, degrees to the left", left..right), ("elevation, degrees", bottom..top))?;
     // Beams that lie on no grid leave gaps, so larger cells go underneath.
     let filled = 4.0 * half_width * half_height * points.len() as f32 / ((left - right) * (top - bottom));
-    let underlay = (filled < 0.4)
+    let underlay = (filled < 0.7)
         .then(|| filled.max(1e-3).sqrt().recip())
-        .map(|growth| [growth.min(2.0), growth * growth / growth.min(2.0)]);
+        .map(|growth| [growth.min(2.0), 1.5 * growth * growth / growth.min(2.0)]);
     for [wider, higher] in underlay.into_iter().chain([[1.0; 2]]) {
         for point in sorted(points, |point| -point.range_m) {
             let ([x, y], dx, dy) = (angles_deg(point), half_width * wider, half_height * higher.min(8.0));
