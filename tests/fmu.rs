@@ -65,7 +65,7 @@ fn integers(fmu: &Fmu, slave: &Slave, port: Port, order: [usize; 3]) -> [i32; 3]
 #[test]
 fn the_committed_model_description_is_current() {
     let (path, current) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/modelDescription.xml"), model_description(&config("generic-64", "")));
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/modelDescription.xml"), model_description(&config("generic-64", ""), 0));
     if std::env::var_os("OSIRAY_UPDATE").is_some() {
         fs::write(path, &current).unwrap();
     }

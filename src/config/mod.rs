@@ -12,6 +12,8 @@ mod tis;
 mod world;
 
 pub use check::MAX_BEAMS;
+#[cfg(feature = "cli")]
+pub(crate) use paths::visit_strings;
 pub use presets::{DEFAULT_PRESET, preset_names};
 pub use {lidar::*, paths::visit_paths, scan::*, settings::*, tis::*, world::*};
 

@@ -6,8 +6,6 @@ use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::MaterialName;
-#[cfg(feature = "cli")]
-pub(crate) use super::paths::visit_strings;
 
 /// How ground truth becomes geometry.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -49,12 +49,8 @@ fn osi_version() -> String {
 }
 
 /// The description of an FMU that is packed with `config`.
-pub fn model_description(config: &SensorConfig) -> String {
-    model_description_with_slots(config, 0)
-}
-
-/// The same with plain outputs for the first `slots` readings of a TIS.
-pub fn model_description_with_slots(config: &SensorConfig, slots: u32) -> String {
+/// It lists plain outputs for the first `slots` readings of a TIS.
+pub fn model_description(config: &SensorConfig, slots: u32) -> String {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     write_document(&mut xml, config, slots).expect("a Vec grows");
     String::from_utf8_lossy(xml.get_ref()).into_owned() + "\n"

@@ -15,9 +15,9 @@ mod values;
 pub mod variables;
 
 #[cfg(feature = "cli")]
-pub use description::{model_description, model_description_with_slots};
+pub use description::model_description;
 #[cfg(feature = "cli")]
-pub use pack::{pack, pack_with_slots};
+pub use pack::pack;
 pub use types::Status;
 
 pub const MODEL_IDENTIFIER: &str = "osiray";

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
-use super::{MODEL_IDENTIFIER, PACKED_SENSOR, model_description_with_slots};
+use super::{MODEL_IDENTIFIER, PACKED_SENSOR, model_description};
 use crate::config::{SensorConfig, visit_paths};
 use crate::world::shapes::Bundle;
 
@@ -21,16 +21,11 @@ pub(super) fn library_path() -> String {
 }
 
 /// Packs `library`, this crate's `cdylib`, with a sensor and every file that the sensor needs. The same inputs give
-/// the same bytes, wherever they lie.
-pub fn pack(config: &SensorConfig, library: &[u8], out: impl Write + Seek) -> io::Result<()> {
-    pack_with_slots(config, 0, library, out)
-}
-
-/// The same with plain outputs for the first `slots` readings of a TIS.
-pub fn pack_with_slots(config: &SensorConfig, slots: u32, library: &[u8], out: impl Write + Seek) -> io::Result<()> {
+/// the same bytes, wherever they lie. It lists plain outputs for the first `slots` readings of a TIS.
+pub fn pack(config: &SensorConfig, slots: u32, library: &[u8], out: impl Write + Seek) -> io::Result<()> {
     let mut bundle = Bundle::default();
     let (sensor, folders) = bundled_settings(config, &mut bundle)?;
-    let description = model_description_with_slots(config, slots);
+    let description = model_description(config, slots);
     let entries: [(&str, &[u8]); 6] = [
         ("modelDescription.xml", description.as_bytes()),
         (&library_path(), library),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use clock::{Clock, Tick};
 use host::HostChoice;
 use model::Model;
-pub use model::{pattern_of, view_request};
+pub use model::view_request;
 pub use scan::{Grid, Scan};
 
 use crate::config::{ConfigError, Mounting, SensorConfig, Weather};

@@ -43,11 +43,6 @@ impl Model {
     }
 }
 
-/// The beams of a sensor of either kind.
-pub fn pattern_of(config: &SensorConfig) -> Result<Pattern, ConfigError> {
-    Layout::of(config)?.map_or_else(|| Pattern::new(&config.scan), |layout| Ok(layout.pattern))
-}
-
 fn lidar_request(config: &SensorConfig, pattern: &Pattern) -> SensorViewConfiguration {
     view_config_request(config, pattern.half_angles_rad(), config.range.max_m)
 }

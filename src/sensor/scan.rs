@@ -2,7 +2,7 @@
 
 use super::{Model, Sensor};
 use crate::config::SensorConfig;
-use crate::lidar::{Lidar, Point};
+use crate::lidar::{Lidar, Point, PointKind};
 use crate::osi::{Header, SensorDataBuffer, encode_detections, encode_table};
 use crate::tis::Reading;
 use crate::world::Scene;
@@ -54,6 +54,11 @@ impl Scan<'_> {
         let (beams, readings) = (self.sensor.pattern().beams(), self.readings().iter().filter(|slot| !slot.is_empty()));
         let of_tis = readings.map(|reading| reading.point(&beams[reading.beam_id as usize - 1]));
         self.lidar().map(|lidar| lidar.cloud.points(&lidar.pattern)).into_iter().flatten().chain(of_tis)
+    }
+
+    /// The points without the empty slots of an organised cloud.
+    pub fn returns(&self) -> impl Iterator<Item = Point> {
+        self.points().filter(|point| point.kind != PointKind::Missing)
     }
 
     /// The slots of a TIS, up to the last that is not empty; none for a lidar.

@@ -1,6 +1,6 @@
 //! Where beams point and when they fire.
 
-use osiray::sensor::{pattern_of, view_request};
+use osiray::sensor::view_request;
 use osiray::tis::Signal::*;
 
 use crate::common::{assert_near, base, mover, truth};
@@ -8,7 +8,8 @@ use crate::*;
 
 /// Azimuth and elevation in degrees, and the time in periods, in order of id.
 fn beams(assignments: &str) -> Vec<[f64; 3]> {
-    let pattern = pattern_of(&settings(assignments)).unwrap();
+    let sensor = osiray::Sensor::new(settings(assignments)).unwrap();
+    let pattern = sensor.pattern();
     let rounded = |value: f64| (value * 1e6).round() / 1e6;
     let row = |beam: &osiray::scan::Beam| {
         [beam.azimuth_rad.to_degrees(), beam.elevation_rad.to_degrees(), beam.time_s * 20.0]

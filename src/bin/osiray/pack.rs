@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use osiray::files::{InFile, create_file};
-use osiray::fmu::{pack_with_slots, variables::MAX_SLOTS};
+use osiray::fmu::{pack, variables::MAX_SLOTS};
 use osiray::{Sensor, SensorConfig};
 
 use crate::failure::{Failure, Outcome, print, tell};
@@ -51,6 +51,6 @@ pub fn write_fmu(config: &SensorConfig, slots: u32, path: &Path, inputs: &[PathB
     Sensor::new(config.clone())?.take_warnings().iter().for_each(|warning| tell("warning", warning));
     // In memory first, so that a failure leaves an earlier FMU as it was.
     let mut archive = Cursor::new(Vec::new());
-    pack_with_slots(config, slots, LIBRARY, &mut archive).in_file(path)?;
+    pack(config, slots, LIBRARY, &mut archive).in_file(path)?;
     Ok(create_file(path, inputs)?.write_all(archive.get_ref()).in_file(path)?)
 }

@@ -5,7 +5,7 @@ use std::{io::BufWriter, ops::ControlFlow, path::Path, path::PathBuf};
 use osiray::files::clouds::{CloudPoint, Scans, is_cloud};
 use osiray::files::{Event, FileError, InFile, Replay, TraceKind, TraceReader, create_file};
 use osiray::osi::{InputKind, Message, osi3, points_of};
-use osiray::{Sensor, SensorConfig, lidar::Point, lidar::PointKind, plot::ScanPicture, plot::TisPicture, tis::Layout};
+use osiray::{Sensor, SensorConfig, lidar::Point, plot::ScanPicture, plot::TisPicture, tis::Layout};
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, TraceOptions, require_ending};
@@ -117,10 +117,7 @@ impl Plot {
         let summary = Replay { path: &self.input.trace, kind }.run(&mut Sensor::new(config)?, |event| {
             match event {
                 Event::Scan(scan) if scans.next() == Some(self.frame) => {
-                    shown = Some(Shown {
-                        end_ns: Some(scan.end_ns()),
-                        points: scan.points().filter(|point| point.kind != PointKind::Missing).collect(),
-                    });
+                    shown = Some(Shown { end_ns: Some(scan.end_ns()), points: scan.returns().collect() });
                 }
                 Event::Warning(warning) => tell("warning", &warning),
                 _ => {}

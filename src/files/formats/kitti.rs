@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
-use super::{Sink, returns};
+use super::Sink;
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
 
@@ -17,7 +17,7 @@ impl KittiSink {
 
 impl Sink for KittiSink {
     fn write(&mut self, _: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
-        returns(scan).try_for_each(|point| {
+        scan.returns().try_for_each(|point| {
             let [x, y, z] = point.position_m;
             self.0.write_all([x, y, z, point.intensity_percent / 100.0].map(f32::to_le_bytes).as_flattened())
         })

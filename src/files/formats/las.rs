@@ -7,7 +7,7 @@ use las::point::{Classification, Format};
 use las::{Builder, Transform, Vector, Vlr, Writer};
 
 use super::record::{self, AFTER_INTENSITY, Kind, record};
-use super::{Sink, returns, time_s};
+use super::{Sink, time_s};
 use crate::files::clouds::{EXTRA_BYTES, EXTRA_BYTES_ENTRY, LAS_STEPS_PER_PERCENT};
 use crate::lidar::{Point, PointKind};
 use crate::osi::SensorDataBuffer;
@@ -62,7 +62,7 @@ impl Sink for LasSink {
     fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
         let writer = self.writer.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
         self.points.clear();
-        self.points.extend(returns(scan));
+        self.points.extend(scan.returns());
         for echoes in self.points.chunk_by(|a, b| a.beam_id == b.beam_id) {
             for (point, return_number) in echoes.iter().zip(1..) {
                 let [x, y, z] = point.position_m.map(f64::from);

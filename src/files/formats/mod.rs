@@ -15,7 +15,7 @@ use std::path::Path;
 
 use super::write_frame;
 use crate::config::SensorConfig;
-use crate::lidar::{Point, PointKind};
+use crate::lidar::Point;
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
 
@@ -71,11 +71,6 @@ impl Format {
             Self::Tum => Box::new(tum::TumSink(file)),
         })
     }
-}
-
-/// The points of a scan, for a format that has no empty slots.
-fn returns(scan: &Scan) -> impl Iterator<Item = Point> {
-    scan.points().filter(|point| point.kind != PointKind::Missing)
 }
 
 /// When a point was measured, on the input's clock and to the nanosecond.

@@ -6,8 +6,8 @@ use std::io::{self, Seek, Write};
 use ply_rs_bw::ply::{Addable, DefaultElement, ElementDef, Encoding, Header, PropertyDef, PropertyType, ScalarType};
 use ply_rs_bw::writer::Writer;
 
+use super::Sink;
 use super::record::{self, Kind, OBJECT_ID, record};
-use super::{Sink, returns};
 use crate::osi::SensorDataBuffer;
 use crate::sensor::Scan;
 use crate::world::NO_OBJECT;
@@ -53,7 +53,7 @@ impl PlySink {
 impl Sink for PlySink {
     fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
         self.records.clear();
-        for point in returns(scan) {
+        for point in scan.returns() {
             let mut record = record(&point, frame);
             let object_id = if point.object_id == NO_OBJECT { -1.0 } else { point.object_id as f64 };
             record[OBJECT_ID].copy_from_slice(&object_id.to_le_bytes());
