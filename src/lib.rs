@@ -27,6 +27,8 @@
 //! ```
 
 mod air;
+#[cfg(feature = "cli")]
+pub mod batch;
 pub mod config;
 #[cfg(feature = "cli")]
 pub mod files;

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod detections;
+mod encoder;
 mod input;
 mod objects;
 mod output;

@@ -1,0 +1,1 @@
+//! Campaigns: traces x sensors x sweeps.

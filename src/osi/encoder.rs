@@ -1,0 +1,52 @@
+//! Shares the writing of a lidar's detections among threads.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::detections::DetectionWriter;
+use super::output::{Header, LIDAR_SENSOR_TAG, SensorDataBuffer};
+use crate::lidar::Cloud;
+use crate::scan::Pattern;
+use crate::workers::Workers;
+
+/// Fewer beams are written faster than another thread wakes.
+const MIN_BEAMS_PER_THREAD: usize = 8192;
+
+pub struct Encoder {
+    writer: DetectionWriter,
+    /// The beams of each thread, and the length of their detections.
+    shares: Vec<(Range<usize>, usize)>,
+}
+
+impl Encoder {
+    pub fn new(pattern: &Pattern, elevation_factor: f64, threads: usize) -> Self {
+        let writer = DetectionWriter::new(pattern, elevation_factor);
+        let beams = writer.beam_count();
+        let count = threads.min(beams / MIN_BEAMS_PER_THREAD).max(1);
+        let shares = (0..count).map(|share| (beams * share / count..beams * (share + 1) / count, 0)).collect();
+        Self { writer, shares }
+    }
+
+    pub fn encode(&mut self, header: &Header, cloud: &Cloud, workers: &Workers, buffer: &mut SensorDataBuffer) {
+        self.writer.prepare(cloud);
+        let writer = &self.writer;
+
+        // Each share starts where the one before ends, so all but the last are measured first.
+        let threads = &mut vec![(); self.shares.len()];
+        let last = self.shares.len() - 1;
+        workers.run(&mut threads[..last.max(1)], self.shares[..last].iter_mut(), |(), (beams, length)| {
+            *length = writer.length(cloud, beams.clone());
+        });
+        let mut free = buffer.room(writer.longest(cloud.layout));
+        let jobs = self.shares.iter().enumerate().map_while(|(index, (beams, length))| {
+            Some((beams.clone(), free.split_off_mut(..if index == last { free.len() } else { *length })?))
+        });
+        let (length, count) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        workers.run(threads, jobs, |(), (beams, out)| {
+            let written = writer.write(cloud, beams, out);
+            length.fetch_add(written.0, Relaxed);
+            count.fetch_add(written.1, Relaxed);
+        });
+        buffer.complete(header, LIDAR_SENSOR_TAG, length.into_inner(), count.into_inner());
+    }
+}

@@ -1,0 +1,1 @@
+//! The `fmi` crate imports the FMU.
