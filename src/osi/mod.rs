@@ -15,10 +15,11 @@ mod view_config;
 mod weather;
 mod wire;
 
+pub(crate) use encoder::Encoder;
 pub use input::InputKind;
 pub(crate) use input::{Input, Mountings};
+pub(crate) use output::Header;
 pub use output::SensorDataBuffer;
-pub(crate) use output::{Encoder, Header};
 #[cfg(feature = "cli")]
 pub use points::points_of;
 pub use prost::Message;
