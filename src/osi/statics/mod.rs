@@ -2,6 +2,8 @@
 
 mod item;
 mod road;
+#[allow(dead_code)]
+mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,6 +12,8 @@ use prost::DecodeError;
 
 pub use item::ListKind;
 use item::{Item, Member};
+#[allow(unused_imports)]
+pub use saved::SavedStatics;
 
 use crate::notes::Notes;
 use crate::world::StaticContent;
@@ -41,19 +45,25 @@ struct List {
     initial: Items,
     /// As in the latest frame.
     sent: Items,
-    known: Items,
+    /// From earlier frames, and neither replaced nor dropped since.
+    earlier: Items,
     /// The producer has repeated an id of this list from one frame to the next.
     repeats: bool,
 }
 
 impl List {
+    /// What frames have brought.
+    fn known(&self) -> Items {
+        [&self.earlier[..], &self.sent].concat()
+    }
+
     fn was_sent(&self, encoded: &[&[u8]]) -> bool {
         self.sent.iter().map(|item| &*item.encoded).eq(encoded.iter().copied())
     }
 
     fn decode(&self, kind: ListKind, encoded: &[&[u8]], notes: &mut Notes) -> Result<Items, DecodeError> {
-        let decoded: BTreeMap<&[u8], &Arc<Item>> =
-            self.initial.iter().chain(&self.known).map(|item| (&*item.encoded, item)).collect();
+        let known = self.initial.iter().chain(&self.earlier).chain(&self.sent);
+        let decoded: BTreeMap<&[u8], &Arc<Item>> = known.map(|item| (&*item.encoded, item)).collect();
         let item = |encoded: &&[u8]| match decoded.get(encoded) {
             Some(&item) => Ok(item.clone()),
             None => Item::decode(kind, encoded, notes).map(Arc::new),
@@ -63,7 +73,7 @@ impl List {
 
     /// Puts all that is known into `content`, in an order that does not depend on how it arrived.
     fn publish(&self, kind: ListKind, content: &mut StaticContent) {
-        let mut items = overlay(&self.initial, &self.known);
+        let mut items = overlay(&self.initial, &self.known());
         items.sort_by(|a, b| a.order().cmp(&b.order()));
         let members = || items.iter().flat_map(|item| &item.members);
         let objects = || members().filter_map(Member::object).collect();
@@ -121,16 +131,16 @@ impl StaticMemory {
             let previous: BTreeSet<_> = list.sent.iter().map(|item| item.key()).collect();
             list.repeats |= is_later_frame && sent.iter().any(|item| previous.contains(&item.key()));
             list.initial = remaining(&list.initial, &sent);
-            list.known = overlay(&list.known, &sent);
+            list.earlier = remaining(&list.known(), &sent);
             list.sent = sent;
         }
         // Lights have a state, so even a producer that sends all else once repeats them.
         let mut kinds = memory.lists.iter().zip(ListKind::ALL);
         let sends_everything = kinds.any(|(list, kind)| list.repeats && kind != ListKind::Lights);
         for ((list, kind), is_settled) in memory.lists.iter_mut().zip(ListKind::ALL).zip(settled) {
-            let drops_some = (sends_everything || list.repeats) && list.known.len() > list.sent.len();
+            let drops_some = (sends_everything || list.repeats) && !list.earlier.is_empty();
             if drops_some {
-                Arc::make_mut(list).known = list.sent.clone();
+                Arc::make_mut(list).earlier.clear();
             }
             if drops_some || !is_settled {
                 list.publish(kind, &mut memory.content);
