@@ -4,9 +4,6 @@ use std::ops::RangeInclusive;
 
 use super::{ConfigError, Mounting, SensorConfig};
 
-/// Keeps a scan's SensorData well inside OSMP's 2 GiB.
-pub const MAX_BEAMS: usize = 1 << 23;
-
 pub(super) type Checked = Result<(), ConfigError>;
 
 pub(super) fn within(key: &str, value: f64, allowed: RangeInclusive<f64>) -> Checked {

@@ -1,21 +1,23 @@
-//! The sensor file: its settings, presets, merging, checks and limits.
+//! Sensor files and rig files: their settings, presets, merging, checks and limits.
 
 mod check;
 mod idle;
+mod json;
 mod lidar;
+mod limits;
 mod paths;
 mod presets;
+mod rig;
 mod scan;
 mod settings;
 mod source;
 mod tis;
 mod world;
 
-pub use check::MAX_BEAMS;
 #[cfg(feature = "cli")]
 pub(crate) use paths::visit_strings;
 pub use presets::{DEFAULT_PRESET, preset_names};
-pub use {lidar::*, paths::visit_paths, scan::*, settings::*, tis::*, world::*};
+pub use {lidar::*, limits::*, paths::visit_paths, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
 
 /// Why a sensor's settings cannot be used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -31,5 +33,13 @@ pub enum ConfigError {
 impl ConfigError {
     pub(crate) fn setting(key: impl Into<String>, reason: impl ToString) -> Self {
         Self::Setting { key: key.into(), reason: reason.to_string() }
+    }
+
+    /// The same fault, under the key that its sensor has in a rig.
+    pub(crate) fn of_sensor(self, name: &str) -> Self {
+        match self {
+            Self::Source(reason) => Self::setting(format!("sensors.{name}"), reason),
+            Self::Setting { key, reason } => Self::setting(format!("sensors.{name}.{key}"), reason),
+        }
     }
 }

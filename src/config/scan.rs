@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 pub use channels::{ChannelGroup, MAX_CHANNELS, MAX_ORIGIN_M, Series};
 pub use free::{Direction, Rosette};
 
-use super::ConfigError;
-use super::check::{Checked, MAX_BEAMS, require, within};
+use super::check::{Checked, require, within};
+use super::{ConfigError, MAX_BEAMS};
 
 /// Where the beams point and when they fire.
 ///

@@ -1,10 +1,11 @@
 //! From a preset's name, a path or inline JSON to checked settings.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::idle::idle_settings;
+use super::json::{is_inline, parse, read};
 use super::paths::anchor_paths;
 use super::presets::{TIS_PRESET, preset_text};
 use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
@@ -19,8 +20,13 @@ impl SensorConfig {
 
     /// As [`Self::load`], followed by assignments such as `scan.rate_hz=20`.
     pub fn load_with(sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
+        Self::load_in(Path::new(""), sensor, assignments)
+    }
+
+    /// The paths in `sensor` count from `folder`, and those in `assignments` from the working folder.
+    pub(super) fn load_in(folder: &Path, sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
         let mut typed = Value::Null;
-        let mut tree = resolve(sensor, Path::new(""), 0, &mut typed)?;
+        let mut tree = resolve(sensor, folder, 0, &mut typed)?;
         for assignment in assignments {
             let mut layer = parse_assignment(assignment.as_ref())?;
             anchor_paths(&mut layer, Path::new(""));
@@ -49,13 +55,16 @@ fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Resu
     let path = folder.join(sensor);
     let (mut layer, folder, default_base) = if let Some(text) = preset_text(sensor) {
         (parse(text, sensor)?, folder, None)
-    } else if sensor.trim_start().starts_with('{') {
+    } else if is_inline(sensor) {
         (parse(sensor, "inline sensor")?, folder, Some(DEFAULT_PRESET))
     } else {
-        let text = fs::read_to_string(&path).map_err(|error| unreadable(sensor, &path, &error, depth))?;
+        let text = read(&path).map_err(|error| unreadable(sensor, &path, &error, depth))?;
         (parse(&text, &path.display().to_string())?, path.parent().unwrap_or(folder), Some(DEFAULT_PRESET))
     };
 
+    if layer.contains_key("sensors") {
+        return Err(ConfigError::setting("sensors", "this is a rig, where one sensor is expected"));
+    }
     let extends = layer.shift_remove("extends");
     let base = match &extends {
         None if layer.get("tis").is_some_and(|tis| !tis.is_null()) => default_base.and(Some(TIS_PRESET)),
@@ -73,11 +82,6 @@ fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Resu
     }
     merge(&mut tree, layer);
     Ok(tree)
-}
-
-fn parse(text: &str, origin: &str) -> Result<Map<String, Value>, ConfigError> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| ConfigError::Source(format!("{origin} is not a JSON object: {error}")))
 }
 
 fn unreadable(sensor: &str, path: &Path, error: &std::io::Error, depth: usize) -> ConfigError {
@@ -126,7 +130,7 @@ fn parse_assignment(assignment: &str) -> Result<Value, ConfigError> {
     Ok(key.trim().rsplit('.').fold(value, |inner, name| Value::Object(Map::from_iter([(name.to_owned(), inner)]))))
 }
 
-fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Value) -> ConfigError {
+pub(crate) fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Value) -> ConfigError {
     let message = error.inner().to_string();
     // Serde quotes the unknown name first and the valid ones after it.
     let mut quoted = message.split('`').skip(1).step_by(2);
@@ -153,7 +157,7 @@ fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Value) 
     ConfigError::setting(error.path().to_string(), reason)
 }
 
-fn nearest<'a>(typed: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(typed: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), name);
     valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

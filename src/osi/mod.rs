@@ -4,6 +4,7 @@ mod cursor;
 mod detections;
 mod encoder;
 mod input;
+mod mountings;
 mod objects;
 mod output;
 #[cfg(feature = "cli")]
@@ -16,8 +17,9 @@ mod weather;
 mod wire;
 
 pub(crate) use encoder::Encoder;
-pub use input::InputKind;
-pub(crate) use input::{Input, Mountings};
+pub(crate) use input::{Input, checked_ns};
+pub use input::{InputKind, MAX_MESSAGE_BYTES, MAX_MOVING_OBJECTS};
+pub(crate) use mountings::{Mountings, Places};
 pub(crate) use output::Header;
 pub use output::SensorDataBuffer;
 #[cfg(feature = "cli")]

@@ -63,12 +63,19 @@ impl Clock {
     }
 
     /// How many scans have ended and have not been taken.
-    pub fn due(&self) -> u64 {
+    fn due(&self) -> u64 {
         let due = |now_ns| self.last_ended_by(now_ns + self.tolerance_ns()) + 1 - self.next_number;
         self.now_ns.map_or(0, due).max(0) as u64
     }
 
-    pub fn skip(&mut self, scans: u64) {
+    /// Leaves at most one scan due. Whether any was skipped.
+    pub fn skip_to_newest(&mut self) -> bool {
+        let skipped = self.due().saturating_sub(1);
+        self.skip(skipped);
+        skipped > 0
+    }
+
+    fn skip(&mut self, scans: u64) {
         self.next_number += scans as i64;
         self.next_cycle += scans;
     }

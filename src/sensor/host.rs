@@ -12,10 +12,6 @@ pub struct HostChoice {
 }
 
 impl HostChoice {
-    pub fn id(&self) -> Option<u64> {
-        self.id
-    }
-
     /// The setting decides; else the input, if its id names an object; else the host so far; else the first mover.
     pub fn update(
         &mut self,
@@ -57,6 +53,15 @@ impl HostChoice {
                     first.object.id
                 )
             });
+        }
+    }
+
+    pub fn note_if_missing(&self, setting: Option<u64>, is_present: bool, notes: &mut Notes) {
+        let Some(id) = self.id.filter(|_| !is_present) else { return };
+        let message = || format!("the host, object {id}, is not in the input; there are no scans until it is");
+        match setting {
+            Some(_) => notes.once_for_sensor("host missing", message),
+            None => notes.once("host missing", message),
         }
     }
 

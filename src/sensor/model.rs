@@ -12,7 +12,7 @@ pub enum Model {
     Tis(Box<Tis>),
 }
 
-fn encoder(config: &SensorConfig, lidar: &Lidar, threads: usize) -> Encoder {
+pub fn encoder(config: &SensorConfig, lidar: &Lidar, threads: usize) -> Encoder {
     Encoder::new(&lidar.pattern, config.output.elevation_positive.factor(), threads)
 }
 
@@ -30,15 +30,6 @@ impl Model {
         match self {
             Self::Lidar(lidar, _) => &lidar.pattern,
             Self::Tis(tis) => &tis.layout.pattern,
-        }
-    }
-
-    /// Turns to the beams of one scan.
-    pub fn advance_to(&mut self, scan_number: i64, config: &SensorConfig, threads: usize) {
-        if let Self::Lidar(lidar, current) = self
-            && lidar.advance_to(scan_number)
-        {
-            *current = encoder(config, lidar, threads);
         }
     }
 }

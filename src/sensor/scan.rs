@@ -1,11 +1,11 @@
 //! A finished scan, and the forms that it can be taken in.
 
-use super::{Model, Sensor};
+use super::{Model, Sensor, lookup::namesakes};
 use crate::config::SensorConfig;
 use crate::lidar::{Lidar, Point, PointKind};
 use crate::osi::{Header, SensorDataBuffer, encode_detections, encode_table};
 use crate::tis::Reading;
-use crate::world::Scene;
+use crate::world::{Class, Pose, Scene, pose};
 
 /// The shape of an organised cloud.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +68,20 @@ impl Scan<'_> {
 
     /// The geometry that was traced.
     pub fn scene(&self) -> &Scene {
-        &self.sensor.stage.scene
+        &self.sensor.scene
+    }
+
+    /// The sensor's pose in the vehicle frame, whose origin is the middle of the host's rear axle.
+    pub fn mounting(&self) -> Pose {
+        let [position_m, angles_rad] = self.header.physical_mounting;
+        pose(position_m, angles_rad.into())
+    }
+
+    /// The class of the object that a point's `object_id` names. Of objects that share an id, a moving one counts.
+    pub fn class_of(&self, object_id: u64) -> Option<Class> {
+        let state = &self.sensor.state;
+        let moment = state.moment(self.header.end_ns)?;
+        namesakes(object_id, moment, state.statics.content()).next().map(|(_, object)| object.class)
     }
 
     /// Encodes the scan as an OSI SensorData.

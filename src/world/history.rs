@@ -1,6 +1,6 @@
 //! The recent frames, linked so that each moving object can be followed back through them.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::motion::{Sample, is_teleport, rates_between};
 use super::{Kinematics, Mover};
@@ -15,36 +15,28 @@ pub struct Entry {
     earlier: Option<usize>,
 }
 
+/// One frame's moving objects as the producer encoded them, which is how they are saved.
+#[derive(Debug)]
+pub struct Source {
+    pub time_ns: i64,
+    #[expect(dead_code, reason = "nothing saves a state yet")]
+    pub encoded: Vec<u8>,
+}
+
+/// A frame's own source and those of the two frames before it, which together settle all that it holds.
+type Lineage = [Option<Arc<Source>>; 3];
+
 #[derive(Debug)]
 pub struct Frame {
     pub time_ns: i64,
     /// In order of id.
     pub entries: Vec<Entry>,
+    lineage: Lineage,
 }
 
 impl Frame {
-    /// The first entry with this id.
-    pub fn find(&self, id: u64) -> Option<usize> {
-        let index = self.entries.partition_point(|entry| entry.mover.object.id < id);
-        self.entries.get(index).is_some_and(|entry| entry.mover.object.id == id).then_some(index)
-    }
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct History {
-    frames: VecDeque<Arc<Frame>>,
-}
-
-fn seconds(duration_ns: i64) -> f64 {
-    duration_ns as f64 / 1e9
-}
-
-impl History {
-    /// Adds a frame, which replaces any that is not older.
-    pub fn push(&mut self, time_ns: i64, mut movers: Vec<Mover>) {
-        self.frames.truncate(self.frames.partition_point(|frame| frame.time_ns < time_ns));
+    fn new(time_ns: i64, mut movers: Vec<Mover>, previous: Option<&Self>, lineage: Lineage) -> Self {
         movers.sort_by_key(|mover| mover.object.id);
-        let previous = self.frames.back();
         // Objects that share an id are paired off in the order that they were sent in.
         let mut unpaired = previous.iter().flat_map(|frame| frame.entries.iter().enumerate()).peekable();
         let elapsed_s = previous.map_or(0.0, |frame| seconds(time_ns - frame.time_ns));
@@ -77,17 +69,93 @@ impl History {
             Entry { mover, state, has_moved, earlier: earlier.map(|(index, _)| index) }
         };
         let entries = movers.into_iter().map(entry).collect();
-        self.frames.push_back(Arc::new(Frame { time_ns, entries }));
+        Self { time_ns, entries, lineage }
     }
 
-    pub fn clear(&mut self) {
-        self.frames.clear();
+    /// The first entry with this id.
+    pub fn find(&self, id: u64) -> Option<usize> {
+        let index = self.entries.partition_point(|entry| entry.mover.object.id < id);
+        self.entries.get(index).is_some_and(|entry| entry.mover.object.id == id).then_some(index)
+    }
+}
+
+/// A frame on its way into the histories of a rig. Those that agree on the frames before it share one copy.
+pub struct Arrival {
+    source: Arc<Source>,
+    /// Until the first frame takes them.
+    movers: Vec<Mover>,
+    frames: Vec<Arc<Frame>>,
+}
+
+impl Arrival {
+    pub fn new(time_ns: i64, movers: Vec<Mover>, encoded: Vec<u8>) -> Self {
+        Self { source: Arc::new(Source { time_ns, encoded }), movers, frames: Vec::new() }
+    }
+
+    pub fn time_ns(&self) -> i64 {
+        self.source.time_ns
+    }
+
+    fn frame_after(&mut self, previous: Option<&Frame>) -> Arc<Frame> {
+        let [last, last_but_one, _] = previous.map(|frame| frame.lineage.clone()).unwrap_or_default();
+        let lineage = [Some(self.source.clone()), last, last_but_one];
+        let addresses = |lineage: &Lineage| lineage.each_ref().map(|source| source.as_ref().map(Arc::as_ptr));
+        if let Some(frame) = self.frames.iter().find(|frame| addresses(&frame.lineage) == addresses(&lineage)) {
+            return frame.clone();
+        }
+        let movers = match self.frames.first() {
+            Some(frame) => frame.entries.iter().map(|entry| entry.mover.clone()).collect(),
+            None => std::mem::take(&mut self.movers),
+        };
+        let frame = Arc::new(Frame::new(self.time_ns(), movers, previous, lineage));
+        self.frames.push(frame.clone());
+        frame
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    frames: VecDeque<Arc<Frame>>,
+    /// The entries of all frames.
+    poses: usize,
+}
+
+fn seconds(duration_ns: i64) -> f64 {
+    duration_ns as f64 / 1e9
+}
+
+impl History {
+    /// Twice what the slowest scan needs at steps of 1 ms.
+    pub const MAX_FRAMES: usize = 20_000;
+    pub const MAX_POSES: usize = 2_000_000;
+
+    /// Adds a frame, which replaces any that is not older.
+    pub fn push(&mut self, arrival: &mut Arrival) {
+        self.remove(self.frames.partition_point(|frame| frame.time_ns < arrival.time_ns())..self.frames.len());
+        let frame = arrival.frame_after(self.frames.back().map(Arc::as_ref));
+        self.poses += frame.entries.len();
+        self.frames.push_back(frame);
+    }
+
+    fn remove(&mut self, frames: Range<usize>) {
+        self.poses -= self.frames.drain(frames).map(|frame| frame.entries.len()).sum::<usize>();
     }
 
     /// Drops the frames that no time from `time_ns` on depends on. The last two stay, for a frame that is sent again.
     pub fn forget_before(&mut self, time_ns: i64) {
         let needed = self.frames.partition_point(|frame| frame.time_ns <= time_ns).saturating_sub(1);
-        self.frames.drain(..needed.min(self.frames.len().saturating_sub(2)));
+        self.remove(0..needed.min(self.frames.len().saturating_sub(2)));
+    }
+
+    pub fn is_over_limit(&self) -> bool {
+        self.frames.len() > Self::MAX_FRAMES || self.poses > Self::MAX_POSES
+    }
+
+    /// Drops the oldest frames.
+    pub fn trim_to_limit(&mut self) {
+        while self.is_over_limit() {
+            self.remove(0..1);
+        }
     }
 
     /// The first frame from `time_ns` on.

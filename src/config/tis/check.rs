@@ -2,11 +2,9 @@
 
 use super::{ListedBeam, Percentages, Spherical, TisConfig};
 use crate::config::check::{Checked, require, within};
-use crate::config::{BeamShape, LidarConfig, SensorConfig};
+use crate::config::{BeamShape, LidarConfig, MAX_READINGS, SensorConfig};
 
 const MAX_RANGE_M: f64 = 1000.0;
-/// Beams times targets per beam.
-const MAX_READINGS: u64 = 1 << 20;
 
 impl TisConfig {
     pub(in crate::config) fn check(&self, sensor: &SensorConfig) -> Checked {
