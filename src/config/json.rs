@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{ConfigError, MAX_FILE_BYTES};
 
-pub(super) fn read(path: &Path) -> io::Result<String> {
+pub(crate) fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
@@ -16,12 +16,12 @@ pub(super) fn read(path: &Path) -> io::Result<String> {
     String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
 }
 
-pub(super) fn is_inline(source: &str) -> bool {
+pub(crate) fn is_inline(source: &str) -> bool {
     source.trim_start().starts_with('{')
 }
 
 /// `$schema` is for editors, and is dropped.
-pub(super) fn parse(text: &str, origin: &str) -> Result<Map<String, Value>, ConfigError> {
+pub(crate) fn parse(text: &str, origin: &str) -> Result<Map<String, Value>, ConfigError> {
     let text = text.trim_start_matches('\u{feff}');
     let mut members: Map<String, Value> = serde_json::from_str(text)
         .map_err(|error| ConfigError::Source(format!("{origin} is not a JSON object: {error}")))?;

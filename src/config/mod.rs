@@ -2,7 +2,7 @@
 
 mod check;
 mod idle;
-mod json;
+pub(crate) mod json;
 mod lidar;
 mod limits;
 mod paths;
@@ -14,10 +14,10 @@ mod source;
 mod tis;
 mod world;
 
-#[cfg(feature = "cli")]
-pub(crate) use paths::visit_strings;
 pub use presets::{DEFAULT_PRESET, preset_names};
 pub use {lidar::*, limits::*, paths::visit_paths, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
+#[cfg(feature = "cli")]
+pub(crate) use {paths::visit_strings, source::explain, source::nearest};
 
 /// Why a sensor's settings cannot be used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

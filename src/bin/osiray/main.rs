@@ -1,6 +1,8 @@
 //! The `osiray` program.
 
+mod batch;
 mod compare;
+mod completions;
 mod demo;
 mod failure;
 mod options;
@@ -13,7 +15,7 @@ mod verdict;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// A lidar model for ASAM OSI: ground truth in, point clouds out.
 ///
@@ -27,6 +29,8 @@ enum Command {
     Pack(pack::Pack),
     /// Simulate a trace of SensorView or GroundTruth
     Run(run::Run),
+    /// Simulate many traces with many sensors and settings, on this machine or on a Dask cluster
+    Batch(batch::Batch),
     /// List the presets, or print one sensor's effective settings
     Sensors(sensors::Sensors),
     /// Draw one scan of a trace or a point cloud
@@ -35,6 +39,10 @@ enum Command {
     Compare(compare::Compare),
     /// Rebuild a real scan's scene from its labelled boxes, simulate it, and compare the two
     Resimulate(resimulate::Resimulate),
+    /// Print a script that makes a shell complete commands and options
+    Completions(completions::Completions),
+    #[command(name = osiray::batch::dask::WORKER_COMMAND, hide = true)]
+    BatchJob(batch::BatchJob),
 }
 
 fn main() -> ExitCode {
@@ -42,10 +50,13 @@ fn main() -> ExitCode {
         Command::Demo(command) => command.execute(),
         Command::Pack(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Batch(command) => command.execute(),
         Command::Sensors(command) => command.execute(),
         Command::Plot(command) => command.execute(),
         Command::Compare(command) => command.execute(),
         Command::Resimulate(command) => command.execute(),
+        Command::Completions(command) => command.execute(&Command::command()),
+        Command::BatchJob(command) => command.execute(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,0 +1,109 @@
+//! What appears in one step when a job ends: a file, or a whole folder.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::{io, time::UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use super::{digest, pattern::FRAME};
+use crate::files::{FileError, InFile};
+
+/// File managers leave these in any folder that they show.
+const LITTER: [&str; 2] = [".DS_Store", "Thumbs.db"];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Target {
+    /// From the root of the outputs.
+    pub path: String,
+    /// For a folder: the paths of the job's files in it, with `{frame}`.
+    pub members: Vec<String>,
+}
+
+impl Target {
+    /// Adds a file to a job's targets, or files with `{frame}` in their `path` to the target that is their folder.
+    pub fn add(targets: &mut Vec<Self>, path: &str) {
+        let Some(slash) = path.find(FRAME).and_then(|frame| path[..frame].rfind('/')) else {
+            return targets.push(Self { path: path.into(), members: Vec::new() });
+        };
+        let (folder, member) = (&path[..slash], path[slash + 1..].to_owned());
+        let has_room = |target: &&mut Self| !target.members.is_empty() && !target.members.contains(&member);
+        match targets.iter_mut().filter(has_room).find(|target| target.path == folder) {
+            Some(target) => target.members.push(member),
+            None => targets.push(Self { path: folder.into(), members: vec![member] }),
+        }
+    }
+
+    /// The files that are there: those that the job writes, and others.
+    fn files(&self, root: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let (place, mut files) = (root.join(&self.path), Vec::new());
+        gather(&place, &mut files)?;
+        files.sort();
+        Ok(files.into_iter().partition(|file| {
+            let name = file.strip_prefix(&place).unwrap_or(file).to_string_lossy().replace('\\', "/");
+            if self.members.is_empty() { name.is_empty() } else { self.members.iter().any(|own| fits(own, &name)) }
+        }))
+    }
+
+    /// Changes with any of the job's files. `None` if there are none.
+    pub fn stamp(&self, root: &Path) -> Option<u64> {
+        let (own, _) = self.files(root).ok().filter(|(own, _)| !own.is_empty())?;
+        Some(digest(own.iter().map(|file| file_stamp(file)).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// Replacing it must lose nothing but an earlier output.
+    pub fn check_replaceable(&self, root: &Path) -> Result<(), FileError> {
+        let place = root.join(&self.path);
+        let (_, others) = self.files(root).in_file(&place)?;
+        match others.iter().find(|file| !LITTER.iter().any(|name| file.ends_with(name))) {
+            Some(file) => {
+                let cause = format_args!("is not this job's, and would be lost when {} is replaced", place.display());
+                Err(FileError::new(file, cause))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Moves it from the root `staged` to `root`. An earlier folder goes to `bin`, since none can be renamed over.
+    pub fn publish(&self, staged: &Path, root: &Path, bin: &Path) -> Result<(), FileError> {
+        self.check_replaceable(root)?;
+        let place = root.join(&self.path);
+        let steps = || {
+            // Else a power cut could leave the name without the content.
+            for file in self.files(staged)?.0 {
+                File::options().write(true).open(file)?.sync_all()?;
+            }
+            place.parent().map_or(Ok(()), fs::create_dir_all)?;
+            if place.is_dir() {
+                fs::rename(&place, bin)?;
+            }
+            fs::rename(staged.join(&self.path), &place)
+        };
+        steps().in_file(&place)
+    }
+}
+
+/// Adds every file at or under `path`. A link counts as a file.
+fn gather(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::read_dir(path)?.try_for_each(|entry| gather(&entry?.path(), files))?,
+        Ok(_) => files.push(path.into()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}
+
+/// Whether `name` is `pattern` with some frame's number.
+fn fits(pattern: &str, name: &str) -> bool {
+    let Some(start) = pattern.find(FRAME) else { return pattern == name };
+    let rest = name.get(start..).unwrap_or_default();
+    let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+    (6..=digits).any(|length| pattern.replace(FRAME, &rest[..length]) == name)
+}
+
+/// A file's size, and when it was last written in nanoseconds.
+pub fn file_stamp(path: &Path) -> Option<(u64, u128)> {
+    let found = path.metadata().ok()?;
+    Some((found.len(), found.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos()))
+}
