@@ -13,6 +13,7 @@ struct Note {
 #[derive(Debug, Clone, Default)]
 pub struct Notes {
     given: BTreeSet<String>,
+    relayed: BTreeSet<String>,
     pending: Vec<Note>,
 }
 
@@ -38,11 +39,18 @@ impl Notes {
         }
     }
 
+    /// Passes on what another collector has let through. That has bounded their number already.
+    pub fn relay(&mut self, kind: String, message: String) {
+        if self.relayed.insert(kind.clone()) {
+            self.pending.push(Note { shared_kind: Some(kind), message });
+        }
+    }
+
     /// Takes over the pending warnings of a rig's sensor, putting `name` before those that are its own.
     pub fn absorb(&mut self, sensor: &mut Self, name: Option<&String>) {
         for Note { shared_kind, message } in sensor.pending.drain(..) {
             match (shared_kind, name) {
-                (Some(kind), _) => self.once(&kind, || message),
+                (Some(kind), _) => self.relay(kind, message),
                 (None, Some(name)) => {
                     self.pending.push(Note { shared_kind: None, message: format!("{name}: {message}") })
                 }

@@ -25,6 +25,7 @@ impl SensorConfig {
         self.tis.as_ref().map_or_else(|| self.beam.check(10.0), |tis| tis.check(self))?;
         self.lidar.check()?;
         self.weather.check()?;
+        within("output.min_returns", self.min_returns().into(), 1.0..=1e6)?;
         within("range.max_m", self.range.max_m, 0.01..=10_000.0)?;
         within("range.min_m", self.range.min_m, 0.0..=10_000.0)?;
         let max_m = self.range.max_m;

@@ -21,6 +21,7 @@ pub(super) fn idle_settings(typed: &Value, config: &SensorConfig) -> Vec<String>
             beam.shape != BeamShape::Pencil && beam.widths_deg() == [0.0; 2] && config.tis.is_none(),
         ),
         (&["lidar.noise.range_at_limit_m"], "lidar.detection", "is not set", lidar.detection.is_none()),
+        (&["output.min_returns"], "output.objects", "is false", !config.output.objects),
         (rows, "scan.channels", "is set", scan.channels.is_some()),
         (both_axes, "scan.rosette", "is set", scan.rosette.is_some()),
         (both_axes, "scan.directions", "is set", scan.directions.is_some()),

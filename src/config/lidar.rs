@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::check::{Checked, require, within};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum BeamShape {
     /// A line; the widths do not count.
@@ -21,6 +22,7 @@ pub enum BeamShape {
 
 /// Widths are full angles. A lidar's power falls to 1/e² at their edge.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct BeamConfig {
     pub shape: BeamShape,
@@ -45,6 +47,7 @@ impl BeamConfig {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct LidarConfig {
     pub wavelength_nm: f64,
@@ -80,6 +83,7 @@ impl Default for LidarConfig {
 
 /// A data sheet's range: a diffuse target of `reflectivity` at `range_m` is detected with `probability`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Detection {
     pub range_m: f64,
@@ -100,6 +104,7 @@ pub struct Detection {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RangePoint {
     pub range_m: f64,
@@ -145,6 +150,7 @@ impl Detection {
 
 /// Standard deviations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct LidarNoise {
     /// Of a strong echo.
@@ -157,6 +163,7 @@ pub struct LidarNoise {
 
 /// Steps that readings are rounded to; 0 for none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Quantisation {
     pub range_m: f64,
@@ -165,6 +172,7 @@ pub struct Quantisation {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Returns {
     First,
@@ -191,6 +199,7 @@ impl Returns {
 
 /// What a point's intensity stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum IntensityScale {
     /// Its reflectivity up to 100 %, whatever the range, as most automotive lidars report it.
@@ -200,6 +209,7 @@ pub enum IntensityScale {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum MaterialName {
     Asphalt,
@@ -225,6 +235,7 @@ impl MaterialName {
 
 /// The three parts of a reflectivity, where 1 is that of a white, diffuse target that faces the sensor.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Reflectance {
     /// Falls with the cosine of the incidence.
@@ -264,6 +275,7 @@ impl LidarConfig {
 
 /// A number that is given wins over the class in the ground truth.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Weather {
     pub rain_mm_h: Option<f64>,

@@ -9,12 +9,16 @@ mod paths;
 mod presets;
 mod rig;
 mod scan;
+#[cfg(feature = "cli")]
+mod schema;
 mod settings;
 mod source;
 mod tis;
 mod world;
 
 pub use presets::{DEFAULT_PRESET, preset_names};
+#[cfg(feature = "cli")]
+pub use schema::json_schema;
 pub use {lidar::*, limits::*, paths::visit_paths, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
 #[cfg(feature = "cli")]
 pub(crate) use {paths::visit_strings, source::explain, source::nearest};

@@ -17,6 +17,7 @@ use super::{ConfigError, MAX_BEAMS};
 ///
 /// The beams are those of `calibration`; else of `channels`, `directions` or `rosette`; else of the grid.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ScanConfig {
     pub grid: Grid,
@@ -60,6 +61,7 @@ impl ScanConfig {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Grid {
     /// Even steps in azimuth and elevation, as in a scanner.
@@ -69,6 +71,7 @@ pub enum Grid {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum FiringOrder {
     /// All beams at once.
@@ -83,6 +86,7 @@ pub enum FiringOrder {
 
 /// One axis of the grid. Azimuth is positive to the left and elevation positive up.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Axis {
     pub fov_deg: f64,

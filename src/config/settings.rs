@@ -1,11 +1,14 @@
 //! The settings of one sensor, as they stand in a sensor file.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::{BeamConfig, LidarConfig, ScanConfig, TisConfig, Weather, WorldConfig};
 
 /// Everything that describes one sensor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SensorConfig {
     /// Free text.
@@ -45,6 +48,24 @@ pub struct SensorConfig {
     /// What loading found odd but not wrong.
     #[serde(skip)]
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub files: SourceFiles,
+}
+
+impl SensorConfig {
+    pub(crate) fn min_returns(&self) -> u32 {
+        self.output.min_returns.unwrap_or(if self.tis.is_some() { 1 } else { 3 })
+    }
+}
+
+/// The sensor files that loading read. Settings are equal wherever they came from.
+#[derive(Debug, Clone, Default)]
+pub struct SourceFiles(pub Vec<PathBuf>);
+
+impl PartialEq for SourceFiles {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 fn one_thread() -> u32 {
@@ -53,6 +74,7 @@ fn one_thread() -> u32 {
 
 /// Where the sensor sits, from the middle of the host's rear axle. The angles are OSI's: positive pitch looks down.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Mounting {
     pub x_m: Option<f64>,
@@ -80,6 +102,7 @@ impl From<[f64; 6]> for Mounting {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RangeConfig {
     /// A nearer surface blocks the beam and gives no point.
@@ -88,6 +111,7 @@ pub struct RangeConfig {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct OutputConfig {
     pub elevation_positive: ElevationSign,
@@ -95,10 +119,19 @@ pub struct OutputConfig {
     pub organised: bool,
     /// Moves each point into the frame that the sensor has at the end of the scan.
     pub deskew: bool,
+    /// Lists the moving and the stationary objects that the returns came from.
+    pub objects: bool,
+    /// An object needs so many returns in a scan to be listed. Without it, 3 for a lidar and 1 for a TIS.
+    pub min_returns: Option<u32>,
+    /// Gives every return again as a LogicalDetection: cartesian, in the frame of the virtual mounting.
+    pub logical_detections: bool,
+    /// Passes the input on inside the SensorData.
+    pub sensor_view: bool,
 }
 
 /// Which way a positive elevation points in OSI output.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ElevationSign {
     /// As OSI defines it.

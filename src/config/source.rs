@@ -8,7 +8,7 @@ use super::idle::idle_settings;
 use super::json::{is_inline, parse, read};
 use super::paths::anchor_paths;
 use super::presets::{TIS_PRESET, preset_text};
-use super::{ConfigError, DEFAULT_PRESET, SensorConfig, preset_names};
+use super::{ConfigError, DEFAULT_PRESET, SensorConfig, SourceFiles, preset_names};
 
 const MAX_EXTENDS_DEPTH: usize = 16;
 
@@ -25,8 +25,8 @@ impl SensorConfig {
 
     /// The paths in `sensor` count from `folder`, and those in `assignments` from the working folder.
     pub(super) fn load_in(folder: &Path, sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
-        let mut typed = Value::Null;
-        let mut tree = resolve(sensor, folder, 0, &mut typed)?;
+        let (mut typed, mut files) = (Value::Null, SourceFiles::default());
+        let mut tree = resolve(sensor, folder, 0, &mut typed, &mut files)?;
         for assignment in assignments {
             let mut layer = parse_assignment(assignment.as_ref())?;
             anchor_paths(&mut layer, Path::new(""));
@@ -37,6 +37,7 @@ impl SensorConfig {
         let mut config: Self = serde_path_to_error::deserialize(&tree).map_err(|error| explain(&error, &tree))?;
         config.check()?;
         config.warnings = idle_settings(&typed, &config);
+        config.files = files;
         Ok(config)
     }
 
@@ -48,7 +49,13 @@ impl SensorConfig {
 
 /// The settings of `sensor`, merged over those that it extends. A path is relative to `folder`. Those that are
 /// not a preset's also go into `typed`.
-fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Result<Value, ConfigError> {
+fn resolve(
+    sensor: &str,
+    folder: &Path,
+    depth: usize,
+    typed: &mut Value,
+    files: &mut SourceFiles,
+) -> Result<Value, ConfigError> {
     if depth > MAX_EXTENDS_DEPTH {
         return Err(ConfigError::setting("extends", format_args!("\"{sensor}\" leads back to itself")));
     }
@@ -59,6 +66,7 @@ fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Resu
         (parse(sensor, "inline sensor")?, folder, Some(DEFAULT_PRESET))
     } else {
         let text = read(&path).map_err(|error| unreadable(sensor, &path, &error, depth))?;
+        files.0.push(path.clone());
         (parse(&text, &path.display().to_string())?, path.parent().unwrap_or(folder), Some(DEFAULT_PRESET))
     };
 
@@ -74,7 +82,7 @@ fn resolve(sensor: &str, folder: &Path, depth: usize, typed: &mut Value) -> Resu
             return Err(ConfigError::setting("extends", format_args!("must be a name or path, not {other}")));
         }
     };
-    let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1, typed))?;
+    let mut tree = base.map_or(Ok(Value::Null), |base| resolve(base, folder, depth + 1, typed, files))?;
     let mut layer = Value::Object(layer);
     anchor_paths(&mut layer, folder);
     if default_base.is_some() {

@@ -10,6 +10,7 @@ pub use responses::{Response, ResponseTable, TargetType};
 use super::{BeamConfig, BeamShape};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct TisConfig {
     /// Any name, in any letter case. It picks the response models; `lidar` also picks OSI's lidar detections.
@@ -75,6 +76,7 @@ impl TisConfig {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum SlotOrder {
     ClosestFirst,
@@ -84,6 +86,7 @@ pub enum SlotOrder {
 
 /// One beam of a list. What it leaves out comes from `beam` and `range`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct ListedBeam {
     pub azimuth_deg: f64,
@@ -116,6 +119,7 @@ impl ListedBeam {
 
 /// One value for each coordinate of a reading.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Spherical {
     pub azimuth_deg: f64,
@@ -134,6 +138,7 @@ impl Spherical {
 
 /// A share of each coordinate of a reading.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Percentages {
     pub azimuth_percent: f64,
@@ -152,6 +157,7 @@ impl Percentages {
 
 /// Errors that all beams of a scan share.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct TisDrift {
     /// Standard deviations.
@@ -162,6 +168,7 @@ pub struct TisDrift {
 
 /// Errors of each beam, as standard deviations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct TisNoise {
     pub additive: Spherical,

@@ -9,6 +9,7 @@ use super::MaterialName;
 
 /// How ground truth becomes geometry.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct WorldConfig {
     pub shapes: ShapeMode,
@@ -19,6 +20,7 @@ pub struct WorldConfig {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum GroundMode {
     #[default]
@@ -28,6 +30,7 @@ pub enum GroundMode {
 
 /// How an object looks that has no mesh.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ShapeMode {
     /// A likeness of its class.
@@ -39,6 +42,7 @@ pub enum ShapeMode {
 
 /// How a `model_reference` finds its mesh.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct AssetsConfig {
     /// Searched in order.
@@ -51,6 +55,7 @@ pub struct AssetsConfig {
 
 /// One asset. A path alone stands for `{"file": PATH}`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(rename = "ModelConfig"))]
 #[serde(remote = "Self", deny_unknown_fields, default)]
 pub struct ModelConfig {
     /// Without it, the reference is searched for.
@@ -97,6 +102,7 @@ impl<'de> Deserialize<'de> for ModelConfig {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 pub enum ModelAxis {
     #[serde(rename = "x", alias = "+x", alias = "X", alias = "+X")]
     X,
@@ -114,6 +120,7 @@ pub enum ModelAxis {
 
 /// Which sides of an asset's faces stop a beam.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ModelSides {
     /// As the file says, except that an object's closed solids are open from within.

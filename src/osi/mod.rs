@@ -1,32 +1,39 @@
 //! OSI messages to the world, and measurements to OSI messages.
 
 mod cursor;
+mod detected;
 mod detections;
 mod encoder;
 mod input;
+mod logical;
 mod mountings;
 mod objects;
 mod output;
 #[cfg(feature = "cli")]
 mod points;
 mod readings;
+mod received;
 mod statics;
 mod values;
 mod view_config;
 mod weather;
 mod wire;
 
+pub use detected::DetectedObject;
+pub(crate) use detected::append_objects;
 pub(crate) use encoder::Encoder;
 pub(crate) use input::{Input, checked_ns};
 pub use input::{InputKind, MAX_MESSAGE_BYTES, MAX_MOVING_OBJECTS};
-pub(crate) use mountings::{Mountings, Places};
+pub(crate) use logical::{LONGEST_LOGICAL_DETECTION, Measured, append_logical_detections};
+pub(crate) use mountings::{Mountings, Places, StatedMounting};
 pub(crate) use output::Header;
 pub use output::SensorDataBuffer;
 #[cfg(feature = "cli")]
 pub use points::points_of;
 pub use prost::Message;
 pub(crate) use readings::{encode_detections, encode_table};
-pub(crate) use statics::StaticMemory;
+pub(crate) use received::Received;
+pub(crate) use statics::{SavedStatics, StaticMemory};
 pub use view_config::view_config_request;
 
 /// The messages of OSI 3.8, with the fields that osiray reads or writes.

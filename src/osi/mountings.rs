@@ -15,7 +15,7 @@ pub struct StatedMounting {
 
 impl StatedMounting {
     /// All zeros count as absent: that is what producers send when they have nothing to say.
-    fn new(message: Option<osi3::MountingPosition>) -> Result<Option<Self>, FrameError> {
+    pub fn new(message: Option<osi3::MountingPosition>) -> Result<Option<Self>, FrameError> {
         let Some(osi3::MountingPosition { position, orientation }) = message else { return Ok(None) };
         let (position_m, angles_rad) = (vector(position), vector(orientation));
         if !is_within(&position_m, 1e3) || !is_within(&angles_rad, 1e3) {
@@ -23,6 +23,13 @@ impl StatedMounting {
         }
         let stated = Self { position_m: position.map(|_| position_m), angles_rad: orientation.map(|_| angles_rad) };
         Ok((position_m != Vec3::zeros() || angles_rad != Vec3::zeros()).then_some(stated))
+    }
+}
+
+impl From<StatedMounting> for osi3::MountingPosition {
+    fn from(stated: StatedMounting) -> Self {
+        let [position, angles] = [stated.position_m, stated.angles_rad].map(|part| part.map(<[f64; 3]>::from));
+        Self { position: position.map(Into::into), orientation: angles.map(Into::into) }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint};
+use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len};
 
+use super::StatedMounting;
 use super::osi3::{self, sensor_detection_header as qualifiers};
-use crate::world::{Kinematics, Vec3};
+use crate::world::{Kinematics, Pose, Vec3, pose};
 
 const FEATURE_DATA_TAG: u32 = 26;
 pub(super) const RADAR_SENSOR_TAG: u32 = 2;
@@ -60,16 +61,10 @@ impl SensorDataBuffer {
         (self.message, self.detections) = (HEADROOM..HEADROOM + length, count);
         let (version, time) = (Some(osi3::InterfaceVersion::current()), Some(osi3::Timestamp::from_ns(header.end_ns)));
         let array = |vector: Vec3| <[f64; 3]>::from(vector);
-        let mounting = |[position, angles]: [Vec3; 2]| {
-            Some(osi3::MountingPosition {
-                position: Some(array(position).into()),
-                orientation: Some(array(angles).into()),
-            })
-        };
         let detection_header = osi3::SensorDetectionHeader {
             measurement_time: time,
             cycle_counter: Some(header.cycle),
-            mounting_position: mounting(header.physical_mounting),
+            mounting_position: Some(Header::message_of(header.physical_mounting)),
             data_qualifier: Some(qualifiers::DataQualifier::Available.into()),
             number_of_valid_detections: Some(count as u32),
             sensor_id: Some(header.physical_id.into()),
@@ -87,14 +82,41 @@ impl SensorDataBuffer {
             timestamp: time,
             host_vehicle_location: Some(host),
             sensor_id: Some(header.virtual_id.into()),
-            mounting_position: mounting(header.virtual_mounting),
+            mounting_position: Some(Header::message_of(header.virtual_mounting)),
             last_measurement_time: time,
-            feature_data: None,
+            ..Default::default()
         };
         // A radar's list has its header in the same field.
         self.wrap(&osi3::LidarDetectionData { header: Some(detection_header), detection: Vec::new() }, None);
         self.wrap(&osi3::FeatureData { version, ..Default::default() }, Some(sensor_tag));
         self.wrap(&data, Some(FEATURE_DATA_TAG));
+    }
+
+    /// Where to write `longest` bytes after the message.
+    fn tail(&mut self, longest: usize) -> &mut [u8] {
+        let end = self.message.end + longest;
+        self.memory.resize(self.memory.len().max(end), 0);
+        &mut self.memory[self.message.end..end]
+    }
+
+    /// Adds these fields to a complete SensorData. Protobuf takes fields in any order.
+    pub(super) fn append(&mut self, fields: &osi3::SensorData) {
+        let length = fields.encoded_len();
+        fields.encode(&mut self.tail(length)).expect("there is room");
+        self.message.end += length;
+    }
+
+    /// Adds one nested message to a complete SensorData. `write` gets `longest` bytes, and tells how many it used.
+    pub(super) fn append_field(&mut self, tag: u32, longest: usize, write: impl FnOnce(&mut [u8]) -> usize) {
+        let start_of = |length: usize| key_len(tag) + encoded_len_varint(length as u64);
+        let mut out = self.tail(start_of(longest) + longest);
+        let length = write(&mut out[start_of(longest)..]);
+        if start_of(length) < start_of(longest) {
+            out.copy_within(start_of(longest)..start_of(longest) + length, start_of(length));
+        }
+        encode_key(tag, WireType::LengthDelimited, &mut out);
+        encode_varint(length as u64, &mut out);
+        self.message.end += start_of(length) + length;
     }
 }
 
@@ -109,4 +131,16 @@ pub struct Header {
     pub physical_mounting: [Vec3; 2],
     pub host: Kinematics,
     pub host_size_m: Vec3,
+}
+
+impl Header {
+    /// A mounting's pose in the vehicle frame.
+    pub fn pose_of([position_m, angles_rad]: [Vec3; 2]) -> Pose {
+        pose(position_m, angles_rad.into())
+    }
+
+    pub(super) fn message_of(mounting: [Vec3; 2]) -> osi3::MountingPosition {
+        let [position_m, angles_rad] = mounting.map(Some);
+        StatedMounting { position_m, angles_rad }.into()
+    }
 }

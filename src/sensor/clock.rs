@@ -4,6 +4,8 @@ use crate::config::ScanConfig;
 
 /// A longer gap between inputs is a new start, not motion.
 const LONGEST_STEP_NS: i64 = 2_000_000_000;
+/// Later than any timestamp that is accepted, with room left in an `i64`.
+const LATEST_END_NS: i128 = 8_100_000_000_000_000_000;
 
 /// One scan that has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,9 +55,14 @@ impl Clock {
 
     pub fn advance(&mut self, time_ns: i64) {
         if self.now_ns.is_none() || self.is_break(time_ns) {
-            self.next_number = self.last_ended_by(time_ns - self.tolerance_ns() - 1) + 1;
+            self.next_number = self.first_from(time_ns);
         }
         self.now_ns = Some(time_ns);
+    }
+
+    /// The first scan that ends at or after `time_ns`.
+    fn first_from(&self, time_ns: i64) -> i64 {
+        self.last_ended_by(time_ns - self.tolerance_ns() - 1) + 1
     }
 
     fn last_ended_by(&self, time_ns: i64) -> i64 {
@@ -63,7 +70,7 @@ impl Clock {
     }
 
     /// How many scans have ended and have not been taken.
-    fn due(&self) -> u64 {
+    pub fn due(&self) -> u64 {
         let due = |now_ns| self.last_ended_by(now_ns + self.tolerance_ns()) + 1 - self.next_number;
         self.now_ns.map_or(0, due).max(0) as u64
     }
@@ -75,9 +82,29 @@ impl Clock {
         skipped > 0
     }
 
+    pub fn skip_ended_before(&mut self, time_ns: i64) {
+        self.skip((self.first_from(time_ns) - self.next_number).max(0) as u64);
+    }
+
     fn skip(&mut self, scans: u64) {
         self.next_number += scans as i64;
         self.next_cycle += scans;
+    }
+
+    /// The number and the cycle of the next scan to be taken.
+    pub fn next(&self) -> (i64, u64) {
+        (self.next_number, self.next_cycle)
+    }
+
+    /// Goes on from a stored [`Self::next`]. False if no run whose oldest frame is from `oldest_ns` can have given it.
+    pub fn resume(&mut self, (number, cycle): (i64, u64), oldest_ns: Option<i64>) -> bool {
+        let end_ns = i128::from(number) * i128::from(self.period_ns) + i128::from(self.offset_ns);
+        let fits = match oldest_ns {
+            Some(oldest_ns) => (i128::from(oldest_ns - self.tolerance_ns())..LATEST_END_NS).contains(&end_ns),
+            None => (number, cycle) == (0, 0),
+        };
+        (self.next_number, self.next_cycle) = (number, cycle);
+        fits && cycle < 1 << 53
     }
 
     /// When the next scan to be taken starts.

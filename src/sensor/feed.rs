@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Sensor;
-use crate::osi::{FrameError, Input, InputKind, Places, checked_ns, osi3::Timestamp};
+use crate::osi::{FrameError, Input, InputKind, Places, Received, checked_ns, osi3::Timestamp};
 use crate::world::{Arrival, History};
 
 /// `sensors` is never empty, here and below, and all of them have had the same input. So the first speaks for all.
@@ -45,8 +45,12 @@ pub fn frame(sensors: &mut [Sensor], kind: InputKind, frame: &[u8], fallback_tim
         state.host.update(config.host_id, input.host_ids, &input.movers, statics.content(), notes);
     }
     let mut arrival = Arrival::new(time_ns, input.movers, input.encoded_movers);
+    let mut copy = None;
     for sensor in sensors {
         sensor.advance(&mut arrival);
+        let passes_on = sensor.config.output.sensor_view && sensor.state.clock.due() > 0;
+        sensor.state.input =
+            passes_on.then(|| copy.get_or_insert_with(|| Arc::new(Received { kind, encoded: frame.into() })).clone());
         sensor.state.host.note_if_missing(sensor.config.host_id, sensor.has_host(), &mut sensor.notes);
     }
     Ok(())
@@ -70,6 +74,7 @@ impl Sensor {
             state.clock.skip_to_newest();
             state.history.forget_before(state.clock.next_start_ns());
             state.history.trim_to_limit();
+            state.clock.skip_ended_before(state.history.sources().next().map_or(time_ns, |oldest| oldest.time_ns));
             notes.once_for_sensor("history", || {
                 format!(
                     "over {} frames or {} poses have come since the last scan was taken, so older scans are skipped and the earliest poses of a scan may be extrapolated",

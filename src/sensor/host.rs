@@ -6,9 +6,9 @@ use crate::world::{Host, Moment, Mover, Object, StaticContent};
 #[derive(Debug, Clone, Copy, Default)]
 pub struct HostChoice {
     /// The SensorView's and the GroundTruth's word, from the latest frame that had one.
-    stated: [Option<u64>; 2],
-    id: Option<u64>,
-    is_stationary: bool,
+    pub stated: [Option<u64>; 2],
+    pub id: Option<u64>,
+    pub is_stationary: bool,
 }
 
 impl HostChoice {

@@ -7,9 +7,11 @@ mod lookup;
 mod model;
 mod mounting;
 mod rig;
+mod saved;
 mod scan;
 mod shot;
 mod state;
+mod tracker;
 mod world;
 
 use std::sync::Arc;
@@ -17,8 +19,11 @@ use std::sync::Arc;
 use model::Model;
 pub use model::view_request;
 pub use rig::{Rig, RigState};
+pub use saved::StateError;
 pub use scan::{Grid, Scan};
 pub use state::State;
+pub use tracker::MAX_DETECTED_OBJECTS;
+use tracker::Tracker;
 use world::SharedWorld;
 
 use crate::config::{ConfigError, Mounting, SensorConfig, Weather};
@@ -29,6 +34,10 @@ use crate::tis::Reading;
 use crate::workers::Workers;
 use crate::world::Scene;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct ManualExample;
+
 /// One sensor: [`feed`](Self::feed) it frames, and after each take the scans that have ended.
 pub struct Sensor {
     config: SensorConfig,
@@ -38,6 +47,7 @@ pub struct Sensor {
     /// Of the latest scan.
     scene: Scene,
     model: Model,
+    tracker: Tracker,
     workers: Arc<Workers>,
 }
 
@@ -62,7 +72,16 @@ impl Sensor {
         };
         let mut notes = Notes::default();
         config.warnings.iter().for_each(|warning| notes.once_for_sensor(warning, || warning.clone()));
-        Ok(Self { state: State::new(&config.scan), notes, world, scene: Scene::default(), model, workers, config })
+        Ok(Self {
+            state: State::new(&config.scan),
+            notes,
+            world,
+            scene: Scene::default(),
+            model,
+            tracker: Tracker::default(),
+            workers,
+            config,
+        })
     }
 
     pub fn config(&self) -> &SensorConfig {
@@ -75,10 +94,7 @@ impl Sensor {
 
     /// The slots of a TIS's latest scan; none for a lidar.
     pub fn readings(&self) -> &[Reading] {
-        match &self.model {
-            Model::Lidar(..) => &[],
-            Model::Tis(tis) => tis.readings(),
-        }
+        self.model.readings()
     }
 
     pub fn state(&self) -> &State {
@@ -148,6 +164,7 @@ impl Sensor {
     pub fn next_scan(&mut self) -> Option<Scan<'_>> {
         while let Some(tick) = self.state.clock.take() {
             if let Some(header) = self.scan(tick) {
+                self.detect_objects(&header);
                 return Some(Scan { sensor: self, header });
             }
         }

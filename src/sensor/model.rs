@@ -1,11 +1,13 @@
 //! The two kinds of sensor.
 
-use super::Sensor;
+use super::{MAX_DETECTED_OBJECTS, Sensor};
 use crate::config::{ConfigError, SensorConfig};
-use crate::lidar::Lidar;
-use crate::osi::{Encoder, osi3::SensorViewConfiguration, view_config_request};
+use crate::lidar::{Lidar, Point};
+use crate::osi::{
+    Encoder, LONGEST_LOGICAL_DETECTION, MAX_MESSAGE_BYTES, osi3::SensorViewConfiguration, view_config_request,
+};
 use crate::scan::Pattern;
-use crate::tis::{Layout, Tis};
+use crate::tis::{Layout, Reading, Tis};
 
 pub enum Model {
     Lidar(Box<Lidar>, Encoder),
@@ -16,14 +18,54 @@ pub fn encoder(config: &SensorConfig, lidar: &Lidar, threads: usize) -> Encoder 
     Encoder::new(&lidar.pattern, config.output.elevation_positive.factor(), threads)
 }
 
+/// OSMP states a message's size in 31 bits. A TIS has too few readings to come near that.
+fn check_output_size(SensorConfig { output, .. }: &SensorConfig, points: usize) -> Result<(), ConfigError> {
+    const LONGEST_DETECTION: usize = 100;
+    /// On average, since at most a tenth of them are moving objects, which take more.
+    const LONGEST_OBJECT: usize = 200;
+    let parts = [
+        (true, points * LONGEST_DETECTION),
+        (output.logical_detections, points * LONGEST_LOGICAL_DETECTION),
+        (output.objects, MAX_DETECTED_OBJECTS * LONGEST_OBJECT),
+        (output.sensor_view, MAX_MESSAGE_BYTES),
+    ];
+    let longest: u64 = parts.iter().filter(|(is_written, _)| *is_written).map(|(_, length)| *length as u64).sum();
+    let reason = format_args!(
+        "with {points} points and output.sensor_view, a SensorData could take {longest} bytes; OSMP's limit is 2 GiB"
+    );
+    if longest <= i32::MAX as u64 { Ok(()) } else { Err(ConfigError::setting("output.logical_detections", reason)) }
+}
+
 impl Model {
     pub fn new(config: &SensorConfig, threads: usize) -> Result<Self, ConfigError> {
         if let Some(tis) = &config.tis {
             return Ok(Self::Tis(Box::new(Tis::new(config, tis, threads)?)));
         }
         let lidar = Lidar::new(config, threads)?;
+        check_output_size(config, lidar.pattern.beams().len() * config.lidar.returns.most_echoes())?;
         let encoder = encoder(config, &lidar, threads);
         Ok(Self::Lidar(Box::new(lidar), encoder))
+    }
+
+    pub fn lidar(&self) -> Option<&Lidar> {
+        match self {
+            Self::Lidar(lidar, _) => Some(lidar),
+            Self::Tis(_) => None,
+        }
+    }
+
+    pub fn readings(&self) -> &[Reading] {
+        match self {
+            Self::Lidar(..) => &[],
+            Self::Tis(tis) => tis.readings(),
+        }
+    }
+
+    /// Of the latest scan.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let (beams, readings) = (self.pattern().beams(), self.readings().iter().filter(|slot| !slot.is_empty()));
+        let of_tis = readings.map(|reading| reading.point(&beams[reading.beam_id as usize - 1]));
+        self.lidar().map(|lidar| lidar.cloud.points(&lidar.pattern)).into_iter().flatten().chain(of_tis)
     }
 
     pub fn pattern(&self) -> &Pattern {

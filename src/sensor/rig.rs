@@ -1,7 +1,9 @@
 //! Several sensors on one input.
 
+use std::sync::Arc;
+
 use super::{Sensor, State, feed};
-use crate::config::{ConfigError, MAX_RIG_BEAMS, RigConfig};
+use crate::config::{ConfigError, MAX_RIG_BEAMS, RigConfig, SensorConfig};
 use crate::notes::Notes;
 use crate::osi::{FrameError, InputKind};
 
@@ -10,15 +12,18 @@ use crate::osi::{FrameError, InputKind};
 /// [`feed`](Self::feed) the rig, never one of its sensors, and then take the scans of each of
 /// [`sensors_mut`](Self::sensors_mut). Each gives the bytes that it would give alone.
 pub struct Rig {
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
     sensors: Vec<Sensor>,
-    notes: Notes,
+    /// As they were before any change of mounting or weather.
+    pub(super) settings: Arc<[SensorConfig]>,
+    pub(super) notes: Notes,
 }
 
 /// All that a rig remembers of its inputs. It shares its content with the rig, so taking or cloning one is cheap.
 #[derive(Debug, Clone)]
 pub struct RigState {
-    sensors: Vec<State>,
+    pub(super) sensors: Vec<State>,
+    pub(super) settings: Arc<[SensorConfig]>,
 }
 
 impl Rig {
@@ -35,7 +40,8 @@ impl Rig {
             }
             sensors.push(sensor);
         }
-        Ok(Self { names, sensors, notes: Notes::default() })
+        let settings = sensors.iter().map(|sensor| sensor.config.clone()).collect();
+        Ok(Self { names, sensors, settings, notes: Notes::default() })
     }
 
     /// In the order of [`Self::sensors`], which is that of the rig's file.
@@ -82,7 +88,10 @@ impl Rig {
     }
 
     pub fn state(&self) -> RigState {
-        RigState { sensors: self.sensors.iter().map(|sensor| sensor.state.clone()).collect() }
+        RigState {
+            sensors: self.sensors.iter().map(|sensor| sensor.state.clone()).collect(),
+            settings: self.settings.clone(),
+        }
     }
 
     /// Goes back to a state of this rig.

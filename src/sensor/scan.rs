@@ -3,9 +3,12 @@
 use super::{Model, Sensor, lookup::namesakes};
 use crate::config::SensorConfig;
 use crate::lidar::{Lidar, Point, PointKind};
-use crate::osi::{Header, SensorDataBuffer, encode_detections, encode_table};
+use crate::osi::{
+    DetectedObject, Header, Measured, SensorDataBuffer, append_logical_detections, append_objects, encode_detections,
+    encode_table,
+};
 use crate::tis::Reading;
-use crate::world::{Class, Pose, Scene, pose};
+use crate::world::{Class, Pose, Scene};
 
 /// The shape of an organised cloud.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,25 +38,16 @@ impl Scan<'_> {
         self.header.cycle
     }
 
-    fn lidar(&self) -> Option<&Lidar> {
-        match &self.sensor.model {
-            Model::Lidar(lidar, _) => Some(lidar),
-            Model::Tis(_) => None,
-        }
-    }
-
     /// Only for an organised cloud.
     pub fn grid(&self) -> Option<Grid> {
-        let Lidar { pattern, cloud, .. } = self.lidar()?;
+        let Lidar { pattern, cloud, .. } = self.sensor.model.lidar()?;
         let (rows, echoes) = (pattern.rows() as usize, cloud.layout.echoes);
         cloud.layout.is_organised.then(|| Grid { columns: pattern.beams().len() / rows, rows, echoes })
     }
 
     /// A lidar's in order of beam and echo; a TIS's in order of slot.
     pub fn points(&self) -> impl Iterator<Item = Point> {
-        let (beams, readings) = (self.sensor.pattern().beams(), self.readings().iter().filter(|slot| !slot.is_empty()));
-        let of_tis = readings.map(|reading| reading.point(&beams[reading.beam_id as usize - 1]));
-        self.lidar().map(|lidar| lidar.cloud.points(&lidar.pattern)).into_iter().flatten().chain(of_tis)
+        self.sensor.model.points()
     }
 
     /// The points without the empty slots of an organised cloud.
@@ -66,6 +60,11 @@ impl Scan<'_> {
         self.sensor.readings()
     }
 
+    /// The objects that the returns came from; none unless `output.objects` is set.
+    pub fn objects(&self) -> &[DetectedObject] {
+        &self.sensor.tracker.objects
+    }
+
     /// The geometry that was traced.
     pub fn scene(&self) -> &Scene {
         &self.sensor.scene
@@ -73,8 +72,7 @@ impl Scan<'_> {
 
     /// The sensor's pose in the vehicle frame, whose origin is the middle of the host's rear axle.
     pub fn mounting(&self) -> Pose {
-        let [position_m, angles_rad] = self.header.physical_mounting;
-        pose(position_m, angles_rad.into())
+        Header::pose_of(self.header.physical_mounting)
     }
 
     /// The class of the object that a point's `object_id` names. Of objects that share an id, a moving one counts.
@@ -93,6 +91,23 @@ impl Scan<'_> {
                 let elevation_factor = config.output.elevation_positive.factor();
                 encode_detections(&self.header, (&tis.config, tis.readings()), elevation_factor, buffer);
             }
+        }
+        self.append_options(buffer);
+    }
+
+    /// Adds what the settings ask for beside the detections.
+    fn append_options(&self, buffer: &mut SensorDataBuffer) {
+        let (Sensor { config, state, .. }, header) = (&*self.sensor, &self.header);
+        if config.output.objects {
+            append_objects(header, self.objects(), buffer);
+        }
+        if config.output.logical_detections {
+            let (velocity, intensity) =
+                config.tis.as_ref().map_or((true, true), |tis| (tis.coherent, tis.response_model));
+            append_logical_detections(header, self.returns(), Measured { velocity, intensity }, buffer);
+        }
+        if let (Some(input), Some(time_ns), Some(host_id)) = (&state.input, state.clock.now_ns(), state.host.id) {
+            input.append(header, time_ns, host_id, buffer);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Makes one scan: sets its scene and has the model measure it.
 
-use super::{Model, Sensor, State, clock::Tick, mounting, world::SharedWorld};
+use super::{Model, Sensor, State, clock::Tick, mounting, tracker::Sight, world::SharedWorld};
 use crate::config::{SensorConfig, Weather};
 use crate::notes::Notes;
 use crate::osi::{Header, Mountings};
@@ -72,7 +72,7 @@ impl Sensor {
     /// None if the host is missing.
     pub(super) fn scan(&mut self, tick: Tick) -> Option<Header> {
         let weather = self.weather();
-        let Self { config, state, notes, world, scene, model, workers } = self;
+        let Self { config, state, notes, world, scene, model, workers, .. } = self;
         let random = Random::new(config.seed, sensor_ids(config, &state.mountings)[1], tick.number);
         let setting = Setting { config, state, world, scene, notes, tick };
         match model {
@@ -93,5 +93,23 @@ impl Sensor {
                 Some(header)
             }
         }
+    }
+
+    /// Follows the objects of the scan that has just been made, whether or not anyone looks at them.
+    pub(super) fn detect_objects(&mut self, header: &Header) {
+        let Self { config, state, notes, scene, model, tracker, .. } = self;
+        let Some((moment, host)) = state.host_from(header.end_ns).filter(|_| config.output.objects) else { return };
+        let sight = Sight {
+            scene,
+            moment,
+            statics: state.statics.content(),
+            host: host.object,
+            mounting: Pose::from(host.rear_axle_m.unwrap_or_default()) * Header::pose_of(header.virtual_mounting),
+            end_ns: header.end_ns,
+            duration_s: model.pattern().duration_s(),
+            is_deskewed: config.output.deskew,
+        };
+        tracker.update(&sight, model.points(), config.min_returns(), &state.tracks, notes);
+        tracker.remember(&mut state.tracks);
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{clock::Clock, host::HostChoice};
+use super::{clock::Clock, host::HostChoice, tracker::Tracks};
 use crate::config::{ScanConfig, Weather};
-use crate::osi::{Mountings, StaticMemory};
+use crate::osi::{Mountings, Received, StaticMemory};
 use crate::tis::SlotMemory;
 use crate::world::{History, Host, Moment};
 
@@ -19,6 +19,9 @@ pub struct State {
     /// Of GroundTruthInit, and of the latest frame.
     pub(super) weather: [Weather; 2],
     pub(super) slots: SlotMemory,
+    pub(super) tracks: Tracks,
+    /// The latest input, if a scan is to pass it on.
+    pub(super) input: Option<Arc<Received>>,
 }
 
 impl State {
@@ -31,6 +34,8 @@ impl State {
             mountings: Mountings::default(),
             weather: Default::default(),
             slots: SlotMemory::default(),
+            tracks: Tracks::default(),
+            input: None,
         }
     }
 
@@ -38,6 +43,7 @@ impl State {
     pub(super) fn start_afresh(&mut self) {
         self.history = History::default();
         self.slots = SlotMemory::default();
+        self.tracks = Tracks::default();
     }
 
     /// The frame that a scan which ends at `time_ns` is made from.

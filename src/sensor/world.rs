@@ -51,6 +51,6 @@ impl SharedWorld {
     }
 
     pub fn pass_on_warnings(&self, notes: &mut Notes) {
-        self.lock().stage.shapes.take_warnings().iter().for_each(|warning| notes.once(warning, || warning.clone()));
+        self.lock().stage.shapes.take_warnings().into_iter().for_each(|warning| notes.relay(warning.clone(), warning));
     }
 }

@@ -14,7 +14,7 @@ type Identity = (u64, TargetType, u32);
 
 /// The slot of each reading of the last scan, in order of identity.
 #[derive(Debug, Clone, Default)]
-pub struct SlotMemory(Arc<Vec<(Identity, usize)>>);
+pub struct SlotMemory(pub Arc<Vec<(Identity, usize)>>);
 
 #[derive(Default)]
 pub struct Slots {

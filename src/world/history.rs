@@ -19,7 +19,6 @@ pub struct Entry {
 #[derive(Debug)]
 pub struct Source {
     pub time_ns: i64,
-    #[expect(dead_code, reason = "nothing saves a state yet")]
     pub encoded: Vec<u8>,
 }
 
@@ -141,10 +140,24 @@ impl History {
         self.poses -= self.frames.drain(frames).map(|frame| frame.entries.len()).sum::<usize>();
     }
 
+    pub fn forget_oldest(&mut self, count: usize) {
+        self.remove(0..count);
+    }
+
+    /// Of its frames, oldest first.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.frames.iter().filter_map(|frame| frame.lineage[0].as_ref())
+    }
+
+    /// The sources of up to two forgotten frames. Pushing these and [`Self::sources`] gives the same frames again.
+    pub fn lead_in(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.frames.front().into_iter().flat_map(|frame| frame.lineage[1..].iter().rev().flatten())
+    }
+
     /// Drops the frames that no time from `time_ns` on depends on. The last two stay, for a frame that is sent again.
     pub fn forget_before(&mut self, time_ns: i64) {
         let needed = self.frames.partition_point(|frame| frame.time_ns <= time_ns).saturating_sub(1);
-        self.remove(0..needed.min(self.frames.len().saturating_sub(2)));
+        self.forget_oldest(needed.min(self.frames.len().saturating_sub(2)));
     }
 
     pub fn is_over_limit(&self) -> bool {
@@ -154,7 +167,7 @@ impl History {
     /// Drops the oldest frames.
     pub fn trim_to_limit(&mut self) {
         while self.is_over_limit() {
-            self.remove(0..1);
+            self.forget_oldest(1);
         }
     }
 

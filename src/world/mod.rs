@@ -21,7 +21,7 @@ mod tree;
 pub use content::*;
 pub(crate) use fixed::FixedWorld;
 pub use geometry::*;
-pub(crate) use history::{Arrival, History, Moment};
+pub(crate) use history::{Arrival, History, Moment, Source};
 pub use material::*;
 pub(crate) use mesh::{Leaf, Node};
 pub use mesh::{Mesh, MeshBuilder, Sides, Triangle};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use osiray::SensorConfig;
+use osiray::{SensorConfig, config::json_schema};
 
 use super::*;
 
@@ -21,6 +21,7 @@ fn a_sensor_is_a_preset_a_path_from_the_rig_file_or_an_object() {
         config.sensors.iter().map(|(name, sensor)| (&name[..], sensor.id.unwrap(), sensor.seed, sensor.range.max_m));
     // The ids are those of Python's zlib.crc32.
     assert_eq!(Vec::from_iter(found), [("z", 1657960367, 0, 50.0), ("m", 3775001192, 4, 7.5), ("a", 9, 4, 50.0)]);
+    assert_eq!(config.sensors[2].1.files.0, [folder.path().join("parts/a.json")]);
     assert_eq!(RigConfig::load(&config.to_json()).unwrap(), config);
 }
 
@@ -59,4 +60,37 @@ fn a_refusal_names_the_sensor_and_the_key() {
     }
     assert!(refusal(r#"{"front": "tis"}"#, &["sensors.frnt.seed=1"]).contains("did you mean \"front\"?"));
     assert!(refusal(r#"{"front": "tis"}"#, &["sensors.front=a.json"]).contains("expected sensors.NAME.KEY=VALUE"));
+}
+
+#[test]
+fn the_manuals_example_is_a_rig() {
+    let example = include_str!("../../docs/rigs.md").split("```").nth(1).unwrap().trim_start_matches("json");
+    assert_eq!(Rig::new(RigConfig::load(example).unwrap()).unwrap().names(), ["roof", "front", "rear_left"]);
+}
+
+#[test]
+fn the_committed_schema_is_current() {
+    let (path, current) = (concat!(env!("CARGO_MANIFEST_DIR"), "/osiray.schema.json"), json_schema() + "\n");
+    if std::env::var_os("OSIRAY_UPDATE").is_some() {
+        fs::write(path, &current).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap().replace('\r', "") == current, "run this test with OSIRAY_UPDATE=1");
+}
+
+#[test]
+fn the_manuals_table_has_every_key_and_no_other() {
+    let rows = include_str!("../../docs/sensor-file.md").lines().filter(|line| line.starts_with("| `"));
+    let mut listed: Vec<_> =
+        rows.flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2)).collect();
+    let mut keys = Vec::new();
+    for (key, value) in json!(SensorConfig::load("tis").unwrap()).as_object().unwrap() {
+        match value.as_object() {
+            Some(_) if listed.contains(&&*format!("{key}.*")) => keys.push(format!("{key}.*")),
+            Some(members) => keys.extend(members.keys().map(|member| format!("{key}.{member}"))),
+            None => keys.push(key.clone()),
+        }
+    }
+    keys.sort();
+    listed.sort();
+    assert_eq!(listed, keys);
 }

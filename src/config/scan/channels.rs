@@ -13,6 +13,7 @@ pub const MAX_ORIGIN_M: f64 = 1.0;
 
 /// One value for each channel of a group.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = r#"expected a number, a list of numbers, or {"from": A, "to": B}"#)]
 pub enum Series {
@@ -58,6 +59,7 @@ impl Series {
 
 /// One or more channels. A bare number is one channel's elevation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(rename = "ChannelGroup"))]
 #[serde(remote = "Self", deny_unknown_fields)]
 pub struct ChannelGroup {
     pub elevation_deg: Series,

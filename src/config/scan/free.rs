@@ -6,6 +6,7 @@ use crate::config::check::{Checked, require, within};
 
 /// One entry of a list of directions.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "[azimuth_deg, elevation_deg], with or without a time_s as a third value")]
 pub struct Direction {
     pub azimuth_deg: f64,
@@ -29,6 +30,7 @@ pub(super) fn check_directions(directions: &[Direction]) -> Checked {
 
 /// Two turning prisms, one behind the other.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Rosette {
     /// How far each prism bends the beam.

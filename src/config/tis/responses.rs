@@ -8,6 +8,7 @@ use crate::config::check::{Checked, require, within};
 
 /// The class of a target. The numbers are those of `TisDataOut` and of the FMU's slots.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum TargetType {
     /// An empty slot.
@@ -50,6 +51,7 @@ pub enum TargetType {
 
 /// One object response model. With none of `id`, `model_reference` and `class` it is for every object.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Response {
     /// Without it, the sensor's.
@@ -68,6 +70,7 @@ pub struct Response {
 
 /// Cross-sections over the angles from which the beam arrives.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ResponseTable {
     pub alpha_deg: Vec<f64>,

@@ -2,7 +2,6 @@
 
 mod item;
 mod road;
-#[allow(dead_code)]
 mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +11,6 @@ use prost::DecodeError;
 
 pub use item::ListKind;
 use item::{Item, Member};
-#[allow(unused_imports)]
 pub use saved::SavedStatics;
 
 use crate::notes::Notes;

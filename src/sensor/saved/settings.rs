@@ -1,0 +1,48 @@
+//! Tells whether a state was made with a rig's settings.
+//!
+//! A state holds them as a sensor file, which is read as any other. So a key that a later release adds takes its default.
+
+use serde_json::{Value, json};
+
+use super::{StateError, messages::SavedSensor};
+use crate::config::{SensorConfig, visit_paths};
+
+/// Without those that never show in the output, and with paths cut down to their last name.
+pub fn essentials(config: &SensorConfig) -> Value {
+    let mut tree = json!(config);
+    tree["description"] = json!("");
+    tree["unconfirmed"] = json!([]);
+    tree["threads"] = json!(1);
+    visit_paths(&mut tree, |_, path| {
+        *path = path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default().into();
+    });
+    tree
+}
+
+/// The first key at which two unequal trees differ, with both values.
+fn difference(key: &str, saved: &Value, current: &Value) -> String {
+    let (Some(saved_members), Some(members)) = (saved.as_object(), current.as_object()) else {
+        return format!("{key} was {:.80} and is now {:.80}", saved.to_string(), current.to_string());
+    };
+    let name = members.keys().chain(saved_members.keys()).find(|&name| saved.get(name) != current.get(name));
+    name.map_or(key.into(), |name| {
+        difference(format!("{key}.{name}").trim_start_matches('.'), &saved[name], &current[name])
+    })
+}
+
+pub fn compare(saved: &[SavedSensor], configs: &[SensorConfig], names: &[String]) -> Result<(), StateError> {
+    if saved.len() != configs.len() {
+        let reason = format!("it holds {} sensors, and this rig has {}", saved.len(), configs.len());
+        return Err(StateError::OtherSettings(reason));
+    }
+    for ((saved, config), name) in saved.iter().zip(configs).zip(names) {
+        let saved = serde_json::from_str(&saved.settings)
+            .map_err(|error| StateError::OtherSettings(format!("this release cannot read them: {error}")))?;
+        let (saved, current) = (essentials(&saved), essentials(config));
+        if saved != current {
+            let key = if names.len() > 1 { format!("sensors.{name}") } else { String::new() };
+            return Err(StateError::OtherSettings(difference(&key, &saved, &current)));
+        }
+    }
+    Ok(())
+}
