@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::{Map, Value};
 
 use super::check::{Checked, require};
+use super::presets::TIS_PRESET;
 use super::source::nearest;
 use super::{ConfigError, MAX_SENSORS, SensorConfig, json};
 
@@ -107,7 +108,11 @@ fn read(source: &str) -> Result<(Map<String, Value>, &Path), ConfigError> {
 /// The one sensor that an assignment is for, if it names one, and the rest of it.
 fn addressed<'a>(assignment: &'a str, sensors: &Map<String, Value>) -> Result<(Option<&'a str>, &'a str), ConfigError> {
     let key = assignment.split('=').next().unwrap_or_default().trim();
-    let Some(named) = assignment.trim_start().strip_prefix("sensors.") else { return Ok((None, assignment)) };
+    let Some(named) = assignment.trim_start().strip_prefix("sensors.") else {
+        let is_name = key.split_once('.').is_some_and(|(first, _)| sensors.contains_key(first) && !is_section(first));
+        require(!is_name, key, format_args!("unknown key; did you mean \"sensors.{key}\"?"))?;
+        return Ok((None, assignment));
+    };
     match named.split_once('.').filter(|(name, _)| !name.contains('=')) {
         Some((name, rest)) if sensors.contains_key(name) => Ok((Some(name), rest)),
         Some((name, _)) => {
@@ -119,6 +124,11 @@ fn addressed<'a>(assignment: &'a str, sensors: &Map<String, Value>) -> Result<(O
         }
         None => Err(ConfigError::setting(key, "expected sensors.NAME.KEY=VALUE")),
     }
+}
+
+/// Whether a sensor file has this key. Sensors are often named `lidar` or `tis`.
+fn is_section(key: &str) -> bool {
+    SensorConfig::load(TIS_PRESET).is_ok_and(|config| serde_json::json!(config).get(key).is_some())
 }
 
 fn check_count(count: usize) -> Checked {

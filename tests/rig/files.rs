@@ -59,6 +59,8 @@ fn a_refusal_names_the_sensor_and_the_key() {
         assert!(found.contains(expected), "{found}");
     }
     assert!(refusal(r#"{"front": "tis"}"#, &["sensors.frnt.seed=1"]).contains("did you mean \"front\"?"));
+    assert!(refusal(r#"{"front": "tis"}"#, &["front.seed=1"]).contains("did you mean \"sensors.front.seed\"?"));
+    RigConfig::load_with(r#"{"sensors": {"lidar": "ideal"}}"#, &["lidar.returns=last"]).unwrap();
     assert!(refusal(r#"{"front": "tis"}"#, &["sensors.front=a.json"]).contains("expected sensors.NAME.KEY=VALUE"));
 }
 

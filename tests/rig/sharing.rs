@@ -98,6 +98,21 @@ fn input_past_a_limit_is_refused_by_name() {
 }
 
 #[test]
+fn input_too_dense_to_remember_still_gives_scans_and_a_state_that_loads() {
+    let mut rig = rig_of(json!({"a": "tis"}));
+    for step in 0..=50_000 {
+        let world = truth(f64::from(step) / 1e6, vec![block(5, [9.0, 0.0, 1.0], [4.0; 3])]);
+        rig.feed(InputKind::GroundTruth, &world.encode_to_vec(), 0).unwrap();
+        if step == 30_000 {
+            let state = rig.load(&Rig::save(&rig.state())).unwrap();
+            rig.restore(state);
+        }
+    }
+    let scan = rig.sensors_mut()[0].next_scan().unwrap();
+    assert!(scan.end_ns() == 50_000_000 && scan.points().any(|point| point.object_id == 5));
+}
+
+#[test]
 fn scans_that_nobody_takes_do_not_pile_up_for_ever() {
     let mut sensor = sensor("tis", "scan.rate_hz=1");
     (0..=20_050).for_each(|step| feed(&mut sensor, &truth(f64::from(step) / 100.0, vec![])));
