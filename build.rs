@@ -35,7 +35,9 @@ fn compile_schema(out_dir: &Path) -> Result<()> {
 fn build_library(out_dir: &Path) -> Result<PathBuf> {
     for entry in fs::read_dir("src")? {
         let path = entry?.path();
-        if !["bin", "files", "plot", "scenario.rs", "validate"].iter().any(|program_only| path.ends_with(program_only))
+        if !["batch", "bin", "files", "plot", "scenario.rs", "validate"]
+            .iter()
+            .any(|program_only| path.ends_with(program_only))
         {
             println!("cargo::rerun-if-changed={}", path.display());
         }

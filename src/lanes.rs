@@ -3,7 +3,7 @@
 //! Nothing here, or built on this, fuses a multiply with an add or estimates a reciprocal. Every instruction set
 //! therefore rounds alike and gives the same bits.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Mul, Neg, Sub};
 
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
@@ -14,6 +14,19 @@ pub const LANES: usize = 16;
 #[inline(always)]
 pub fn apart<T>(value: &T) -> &T {
     std::hint::black_box(value)
+}
+
+/// Asks for a value to be brought into the cache. Any address will do.
+#[inline(always)]
+pub fn prefetch<T>(value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
 }
 
 /// Sixteen values in memory.
@@ -151,6 +164,12 @@ impl<S: Simd> Vectors<S> {
         }
     }
 
+    /// The greater, axis by axis.
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self { x: self.x.max(other.x), y: self.y.max(other.y), z: self.z.max(other.z) }
+    }
+
     /// Multiplies axis by axis.
     #[inline(always)]
     pub fn scaled(self, by: Self) -> Self {
@@ -180,6 +199,15 @@ impl<S: Simd> Add for Vectors<S> {
     }
 }
 
+impl<S: Simd> Neg for Vectors<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self { x: -self.x, y: -self.y, z: -self.z }
+    }
+}
+
 impl<S: Simd> Sub for Vectors<S> {
     type Output = Self;
 
@@ -195,6 +223,34 @@ impl<S: Simd> Mul<f32x16<S>> for Vectors<S> {
     #[inline(always)]
     fn mul(self, factor: f32x16<S>) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+/// Picks either all lanes of a value, or one lane for all. One test thus serves 16 rays against one thing and one ray
+/// against 16 things, with the same rounding.
+pub trait Pick: Copy {
+    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S>;
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S, Lanes3([x, y, z]): &Lanes3) -> Vectors<S> {
+        Vectors { x: self.scalar(simd, x), y: self.scalar(simd, y), z: self.scalar(simd, z) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct AllLanes;
+
+impl Pick for AllLanes {
+    #[inline(always)]
+    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S> {
+        lanes.load(simd)
+    }
+}
+
+impl Pick for usize {
+    #[inline(always)]
+    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S> {
+        f32x16::splat(simd, lanes.0[self])
     }
 }
 

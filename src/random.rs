@@ -25,23 +25,29 @@ impl Random {
         Self(key ^ key >> 31)
     }
 
-    /// Evenly spread above 0 and up to 1. Two keyed rounds with the constants of MurmurHash3's finaliser.
+    /// Two draws for each beam, each evenly spread above 0 and up to 1. A draw is two keyed rounds with the constants of
+    /// MurmurHash3's finaliser, of which they share the first.
     #[inline(always)]
-    pub fn uniform<S: Simd>(self, beam_ids: u32x16<S>) -> f32x16<S> {
-        let mut bits = beam_ids;
-        for key in [self.0 as u32, (self.0 >> 32) as u32] {
-            bits += key;
+    pub fn uniforms<S: Simd>(self, beam_ids: u32x16<S>) -> [f32x16<S>; 2] {
+        #[inline(always)]
+        fn round<S: Simd>(mut bits: u32x16<S>) -> u32x16<S> {
             bits = (bits ^ bits >> 16) * 0x85eb_ca6b_u32;
-            bits = (bits ^ bits >> 13) * 0xc2b2_ae35_u32;
+            (bits ^ bits >> 13) * 0xc2b2_ae35_u32
         }
-        ((bits >> 8).bitcast::<i32x16<S>>() + 1).to_float::<f32x16<S>>() * (1.0 / 16_777_216.0)
+        #[inline(always)]
+        fn share<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
+            ((bits >> 8).bitcast::<i32x16<S>>() + 1).to_float::<f32x16<S>>() * (1.0 / 16_777_216.0)
+        }
+        let bits = round(beam_ids + self.0 as u32) + (self.0 >> 32) as u32;
+        [share(round(bits)), share(round(bits + 0x9e37_79b9_u32))]
     }
 
     /// Two independent standard normal deviates, by Box and Muller's method.
     #[inline(always)]
     pub fn normals<S: Simd>(self, beam_ids: u32x16<S>) -> [f32x16<S>; 2] {
-        let length = (ln(self.branch(0).uniform(beam_ids)) * -2.0).max(0.0).sqrt();
-        let [sin, cos] = sin_cos((self.branch(1).uniform(beam_ids) - 0.5) * std::f32::consts::TAU);
+        let [radial, angular] = self.uniforms(beam_ids);
+        let length = (ln(radial) * -2.0).max(0.0).sqrt();
+        let [sin, cos] = sin_cos((angular - 0.5) * std::f32::consts::TAU);
         [length * cos, length * sin]
     }
 }

@@ -1,7 +1,7 @@
 //! The measurements of one scan.
 
 use crate::config::SensorConfig;
-use crate::lanes::{LANES, Lanes};
+use crate::lanes::{LANES, Lanes, prefetch};
 use crate::scan::{Pattern, direction};
 use crate::world::NO_OBJECT;
 
@@ -129,25 +129,16 @@ impl Cloud {
         self.sources.extend(object_ids.map(|id| (PointKind::Surface, id)));
     }
 
-    /// Asks for a part of a slot's tile to be brought into the cache. The 16 slots of a tile cover all of it.
+    /// Asks for the points of a tile of beams to be brought into the cache.
     #[inline(always)]
-    pub fn prefetch(&self, layout: Layout, slot: u32, echo: usize) {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            let (tile, lane) = layout.place(slot, echo);
-            let tiles: *const Lanes = if layout.has_details() && lane & 4 != 0 {
-                self.details.as_ptr().cast()
-            } else {
-                self.tiles.as_ptr().cast()
-            };
-            // Later echoes are mostly missing, and then only their sources are read.
-            let part = if echo == 0 { lane % 4 } else { 0 };
-            // SAFETY: a prefetch reads nothing, whatever the address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(tiles.wrapping_add(4 * tile + part).cast()) };
+    pub fn prefetch(&self, tile: usize, are_sources_enough: bool) {
+        let first = tile * self.layout.echoes;
+        // Later echoes are mostly missing, and then only their sources are read.
+        (first..first + self.layout.echoes).for_each(|index| prefetch(&self.tiles[index].source));
+        if !are_sources_enough {
+            prefetch(&self.tiles[first]);
+            self.details.get(first).into_iter().for_each(|details| prefetch(details));
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = (layout, slot, echo);
     }
 
     /// In order of beam and echo.

@@ -19,9 +19,14 @@ use crate::config::{ConfigError, MAX_BEAMS, SensorConfig, Weather};
 use crate::lanes::{LANES, Lanes};
 use crate::random::Random;
 use crate::scan::Pattern;
-use crate::trace::View;
+use crate::trace::{Fan, View};
 use crate::workers::Workers;
 use crate::world::Scene;
+
+/// The sub-rays that sample each of a lidar's beams; `None` for beams of one ray.
+pub fn fan(config: &SensorConfig) -> Option<Fan> {
+    Footprint::new(&config.beam, &config.lidar).fan
+}
 
 pub(crate) struct Lidar {
     pub pattern: Pattern,

@@ -98,12 +98,12 @@ impl Air {
         if self.fog.is_none() && self.rain_chance == 0.0 {
             return None;
         }
-        let mut echo = Echo::none(simd);
+        let ([for_fog, for_rain], mut echo) = (random.uniforms(beam_ids), Echo::none(simd));
         let mut clutter = Echo { surface: u32x16::splat(simd, Echo::<S>::CLUTTER), ..echo };
         if let Some((chance, fog)) = &self.fog {
-            let is_seen = random.branch(0).uniform(beam_ids).simd_le(*chance);
+            let is_seen = for_fog.simd_le(*chance);
             if is_seen.any_true() {
-                let places = random.branch(1).uniform(beam_ids) * (fog.ranges_m.len() - 1) as f32;
+                let places = random.branch(0).uniforms(beam_ids)[0] * (fog.ranges_m.len() - 1) as f32;
                 for lane in LaneSet::of(is_seen) {
                     let step = (places[lane] as usize).min(fog.ranges_m.len() - 2);
                     let (from_m, to_m) = (fog.ranges_m[step], fog.ranges_m[step + 1]);
@@ -114,9 +114,9 @@ impl Air {
                 echo.replace(is_seen, &clutter);
             }
         }
-        let has_drop = random.branch(2).uniform(beam_ids).simd_le(self.rain_chance);
+        let has_drop = for_rain.simd_le(self.rain_chance);
         if has_drop.any_true() {
-            clutter.range_m = exp(random.branch(3).normals(beam_ids)[0] * RAIN_LN_RANGE[1] + RAIN_LN_RANGE[0]);
+            clutter.range_m = exp(random.branch(1).normals(beam_ids)[0] * RAIN_LN_RANGE[1] + RAIN_LN_RANGE[0]);
             clutter.reflectivity = f32x16::splat(simd, RAIN_REFLECTIVITY);
             clutter.ln_margin = f32x16::splat(simd, DROP_LN_MARGIN);
             echo.replace(has_drop, &clutter);

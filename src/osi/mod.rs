@@ -14,6 +14,7 @@ mod points;
 mod readings;
 mod received;
 mod statics;
+mod stencil;
 mod values;
 mod view_config;
 mod weather;

@@ -16,7 +16,7 @@ use crate::world::{Rotation, Vec3};
 /// Fills `obstacles` with the bodies of a scan.
 pub fn find_obstacles(sweep: &Sweep, obstacles: &mut Vec<Obstacle>) {
     let duration_s = sweep.layout.pattern.duration_s();
-    let bodies = sweep.scene.bodies.iter().enumerate().filter(|(_, body)| !body.part.mesh.nodes.is_empty());
+    let bodies = sweep.scene.bodies.iter().enumerate().filter(|(_, body)| body.part.mesh.root.is_some());
     obstacles.clear();
     obstacles.extend(bodies.map(|(index, body)| Obstacle {
         body: index,

@@ -1,6 +1,6 @@
 //! Tests of rays and cones against boxes, and with them the choice of the bodies that a block may see.
 
-use fearless_simd::{Simd, f32x16, prelude::*};
+use fearless_simd::{Simd, f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::placement::{Placement, Viewpoint, rows};
@@ -24,11 +24,11 @@ pub(super) fn rays_meet_boxes<S: Simd>(
     reciprocal: Vectors<S>,
     [min, max]: [Vectors<S>; 2],
     limit_m: f32x16<S>,
-) -> LaneSet {
+) -> mask32x16<S> {
     let (a, b) = (min.scaled(reciprocal), max.scaled(reciprocal));
     let entry = a.x.min(b.x).max(a.y.min(b.y)).max(a.z.min(b.z).max(0.0));
     let exit = a.x.max(b.x).min(a.y.max(b.y)).min(a.z.max(b.z).min(limit_m));
-    LaneSet::of(entry.simd_le(exit))
+    entry.simd_le(exit)
 }
 
 /// The same for cones: a ray of a cone meets a box only if the axis meets the box grown by the cone's width there.
@@ -39,7 +39,7 @@ pub(super) fn cones_meet_boxes<S: Simd>(
     [min, max]: [Vectors<S>; 2],
     limit_m: f32x16<S>,
 ) -> LaneSet {
-    rays_meet_boxes(reciprocal_axis, [min.plus_all(-width_m), max.plus_all(width_m)], limit_m)
+    LaneSet::of(rays_meet_boxes(reciprocal_axis, [min.plus_all(-width_m), max.plus_all(width_m)], limit_m))
 }
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl View {
         let mut count = 0;
         for (index, body) in scene.bodies.iter().enumerate().take(Scene::MAX_BODIES) {
             let bounds = scene.swept_bounds(body, duration_s).grown(Self::MARGIN_M);
-            if body.part.mesh.nodes.is_empty() || !bounds.overlaps(&in_range) {
+            if body.part.mesh.root.is_none() || !bounds.overlaps(&in_range) {
                 continue;
             }
             self.batches.resize_with(count / LANES + 1, BoundsBatch::default);

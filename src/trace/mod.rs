@@ -4,21 +4,24 @@
 //! them from near to far. Each body then picks the tiles whose cones reach it and that nothing nearer has filled, and
 //! takes those tiles down its own tree together. Nothing is rebuilt when a body moves.
 
+mod caster;
 mod cull;
 mod placement;
+mod target;
 mod triangles;
 mod walk;
 pub(crate) mod wide;
 
-use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, Simd, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+pub use caster::{Caster, Hit, first_hits};
 pub(crate) use cull::View;
 use placement::Viewpoint;
 pub(crate) use placement::{Closing, Placement};
 
 use crate::lanes::{LANES, Lanes, Lanes3, Vectors};
-use crate::scan::{Block, Pattern, Tiling};
+use crate::scan::{Block, Tiling};
 use crate::world::{Mesh, Scene};
 
 /// What a ray met: one of the block's [`Placement`]s, and one of the materials of its mesh.
@@ -76,6 +79,11 @@ impl Fan {
         Self { mixes, radius_rad: offsets.map(|[left, up]| libm::hypotf(left, up)).fold(0.0, f32::max) }
     }
 
+    /// Each sub-ray as a unit vector along its beam, to the left and up.
+    pub fn directions(&self) -> &[[f32; 3]] {
+        &self.mixes
+    }
+
     pub fn radius_rad(&self) -> f32 {
         self.radius_rad
     }
@@ -112,7 +120,7 @@ impl Tracer {
         self.viewpoint = Viewpoint::new(scene, block, tiling.largest_origin_m, slack_rad, view.max_range_m);
         self.placements.clear();
         view.place_candidates(simd, scene, block, &self.viewpoint, &mut self.placements);
-        self.placements.sort_unstable_by(|a, b| a.nearest_m.total_cmp(&b.nearest_m).then(a.body.cmp(&b.body)));
+        self.placements.sort_unstable_by_key(|placement| (placement.remoteness_m.to_bits(), placement.body));
     }
 
     /// Traces one ray for each beam of the entered block, along `directions` in the sensor's frame.
@@ -150,7 +158,7 @@ impl Tracer {
             (&tiling.delays_s[block.tiles.clone()], walk::Depths { hits, limits_m, farthest_m });
         for (index, placement) in self.placements.iter().enumerate() {
             let mesh = &scene.bodies[placement.body].part.mesh;
-            let target = walk::Target { index, placement, mesh, block, delays_s, rays, fan, across };
+            let target = target::Target { index, placement, mesh, block, delays_s, rays, fan, across };
             self.walker.draw::<S, WIDE>(simd, &target, &mut depths);
         }
     }
@@ -218,51 +226,6 @@ fn aim<S: Simd>(
             tracer.rays[index] = RayTile { direction: direction.into(), origin_m: origin_m.into() };
         }
     }
-}
-
-/// The first surface that a beam meets.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Hit {
-    pub range_m: f32,
-    pub cos_incidence: f32,
-    /// An index into the scene's bodies.
-    pub body: usize,
-}
-
-/// The first hit of every beam of `pattern`, or of each sub-ray of each, on this thread and with the instruction set
-/// `level`.
-pub fn first_hits(
-    level: Level,
-    pattern: &Pattern,
-    fan: Option<&Fan>,
-    scene: &Scene,
-    max_range_m: f64,
-) -> Vec<Option<Hit>> {
-    let (mut tracer, mut view) = (Tracer::default(), View::default());
-    view.update(scene, pattern.duration_s(), max_range_m);
-    let (tiling, sub_rays) = (&pattern.tiling, fan.map_or(1, |fan| fan.mixes.len()));
-    let mut by_slot = Vec::with_capacity(tiling.directions.len() * LANES * sub_rays);
-    for block in &tiling.blocks {
-        let directions = &tiling.directions[block.tiles.clone()];
-        dispatch!(level, simd => {
-            tracer.enter(simd, scene, &view, tiling, block, fan.map_or(0.0, Fan::radius_rad));
-            match fan {
-                Some(fan) => tracer.cast_wide(simd, scene, tiling, block, directions, fan),
-                None => tracer.cast(simd, scene, tiling, block, directions),
-            }
-        });
-        for (tiles, lane) in tracer.hits.chunks(sub_rays).flat_map(|tiles| (0..LANES).map(move |lane| (tiles, lane))) {
-            by_slot.extend(tiles.iter().map(|tile| {
-                let surface = Surface(tile.surface.0[lane]);
-                (surface != Surface::NONE).then(|| Hit {
-                    range_m: tile.range_m.0[lane],
-                    cos_incidence: tile.cos_incidence.0[lane],
-                    body: tracer.placements[surface.placement()].body,
-                })
-            }));
-        }
-    }
-    tiling.slots.iter().flat_map(|&slot| &by_slot[slot as usize * sub_rays..][..sub_rays]).copied().collect()
 }
 
 /// The instruction sets that this processor can run, the best first.

@@ -122,7 +122,8 @@ pub struct Placement {
     /// An index into the scene's bodies.
     pub body: usize,
     pub closing: Closing,
-    pub(super) nearest_m: f32,
+    /// Halfway between its nearest and its farthest point, so that the ground comes after what stands on it nearby.
+    pub(super) remoteness_m: f32,
     /// No hit on the body is farther than this.
     pub(super) farthest_m: f32,
     /// From the block's axes to the local ones.
@@ -146,13 +147,15 @@ impl Placement {
         let world_to_local = pose.rotation.to_rotation_matrix().into_inner().transpose();
         let eye_m = world_to_local * (viewpoint.position_m - pose.translation.vector);
         let bounds = body.part.local_bounds();
-        let spread_m = viewpoint.spread_m + drift.reach_m + drift.turn_rad * bounds.reach_from(Vec3::zeros()) as f32;
+        let swing_m = if drift.turn_rad > 0.0 { drift.turn_rad * bounds.reach_from(Vec3::zeros()) as f32 } else { 0.0 };
+        let spread_m = viewpoint.spread_m + drift.reach_m + swing_m;
+        let farthest_m = (bounds.reach_from(eye_m) as f32 + spread_m).min(viewpoint.max_range_m);
 
         Self {
             body: index,
             closing: Closing::new(&viewpoint.ends, &ends, &viewpoint.to_world, duration_s),
-            nearest_m: bounds.distance_to(eye_m) as f32,
-            farthest_m: (bounds.reach_from(eye_m) as f32 + spread_m).min(viewpoint.max_range_m),
+            remoteness_m: (bounds.distance_to(eye_m) as f32 + farthest_m) / 2.0,
+            farthest_m,
             to_local: rows(&(world_to_local * viewpoint.to_world)),
             eye_m: eye_m.cast().into(),
             scale: body.part.scale.cast().into(),

@@ -1,33 +1,20 @@
 //! Draws one body: picks the tiles that may see it, and takes them down its tree together.
+//!
+//! At a node and at a leaf alike, a tile's cone first sifts the 16 boxes or triangles. Then either each that is left meets
+//! the 16 rays, or each ray meets all 16 of them, whichever takes fewer tests.
 
-use std::ops::Range;
-
-use fearless_simd::{Simd, f32x16, prelude::*};
+use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
-use super::cull::{cones_meet_boxes, rays_meet_boxes, reciprocal};
-use super::placement::Placement;
+use super::HitTile;
+use super::cull::{cones_meet_boxes, rays_meet_boxes};
+use super::target::{LocalCones, Target};
 use super::triangles::{Lines, LocalRays, Side, Triangles};
-use super::{Fan, HitTile, RayTile};
-use crate::lanes::{LANES, LaneSet, Lanes, Lanes3, Vectors};
-use crate::scan::{Block, Cones};
-use crate::world::{Mesh, Node, Sides};
+use crate::lanes::{AllLanes, LANES, LaneSet, Lanes, Lanes3, Pick, Vectors};
+use crate::world::{Child, Leaf, Node, Sides};
 
-/// The rounding error of a position after a few f32 operations, as a share of the coordinates involved.
-const RELATIVE_ROUNDING: f32 = 1.5 * f32::EPSILON;
-
-pub(super) struct Target<'a> {
-    /// The placement's place among those of the block.
-    pub index: usize,
-    pub placement: &'a Placement,
-    pub mesh: &'a Mesh,
-    pub block: &'a Block,
-    pub delays_s: &'a [Lanes],
-    pub rays: &'a [RayTile],
-    pub fan: &'a Fan,
-    /// For each tile of wide beams: the directions to the left and up.
-    pub across: &'a [[Lanes3; 2]],
-}
+/// For no more rays than this, testing their tile's cone first does not pay.
+const FEW_RAYS: u32 = 2;
 
 /// What the rays of one block have hit so far.
 pub(super) struct Depths<'a> {
@@ -42,201 +29,127 @@ pub(super) struct Depths<'a> {
 impl Depths<'_> {
     /// Nothing beyond this can change what a tile's beams see.
     #[inline(always)]
-    fn limit_m<S: Simd, const WIDE: bool>(&self, simd: S, tile: usize) -> f32x16<S> {
-        if WIDE { self.limits_m[tile].load(simd) } else { self.hits[tile].range_m.load(simd) }
+    fn limit_m<const WIDE: bool>(&self, tile: usize) -> &Lanes {
+        if WIDE { &self.limits_m[tile] } else { &self.hits[tile].range_m }
     }
 }
 
-impl Target<'_> {
-    /// A node's box relative to the eye, grown beyond rounding and the beams' width, and the rounding error of a position within it.
-    #[inline(always)]
-    fn box_of<S: Simd, const WIDE: bool>(&self, simd: S, node: &Node) -> ([Vectors<S>; 2], f32) {
-        let Placement { scale, eye_m, .. } = self.placement;
-        let (mut min, mut max, mut size_m) = ([0.0; 3], [0.0; 3], 0.0);
-        for axis in 0..3 {
-            min[axis] = node.min[axis] * scale[axis] - eye_m[axis];
-            max[axis] = node.max[axis] * scale[axis] - eye_m[axis];
-            size_m += if -min[axis] > max[axis] { -min[axis] } else { max[axis] } + eye_m[axis].abs();
-        }
-        let rounding_m = RELATIVE_ROUNDING * size_m;
-        let mut margin_m = 4.0 * rounding_m;
-        if WIDE {
-            let far = |axis: usize| (min[axis] * min[axis]).max(max[axis] * max[axis]);
-            margin_m += ((far(0) + far(1) + far(2)).sqrt() + self.placement.spread_m) * self.fan.radius_rad;
-        }
-        for axis in 0..3 {
-            min[axis] -= margin_m;
-            max[axis] += margin_m;
-        }
-        ([Vectors::splat(simd, min), Vectors::splat(simd, max)], rounding_m)
-    }
-
-    /// The squared distance from the eye to a node's middle, times four.
-    #[inline(always)]
-    fn remoteness(&self, node: &Node) -> f32 {
-        let Placement { scale, eye_m, .. } = self.placement;
-        let offset = |axis: usize| (node.min[axis] + node.max[axis]) * scale[axis] - 2.0 * eye_m[axis];
-        offset(0) * offset(0) + offset(1) * offset(1) + offset(2) * offset(2)
-    }
-
-    /// The cones that reach `bounds` before their `limit_m`, and their axes in the local frame.
-    #[inline(always)]
-    fn cones_reaching<S: Simd>(&self, cones: &Cones, bounds: [Vectors<S>; 2], limit_m: f32x16<S>) -> (LaneSet, Lanes3) {
-        let (simd, placement) = (limit_m.simd, self.placement);
-        let axes = cones.axes.load(simd).transformed(&placement.to_local);
-        let width_m =
-            (cones.radii.load(simd) + placement.slack_rad) * limit_m.min(placement.farthest_m) + placement.spread_m;
-        (cones_meet_boxes(reciprocal(axes), width_m, bounds, limit_m).and(LaneSet::first(cones.count)), axes.into())
-    }
-
-    /// Expresses a tile's rays in the frame that the body has when each of them is fired.
-    #[inline(always)]
-    fn localise<S: Simd, const SPREAD: bool>(&self, simd: S, tile: usize, local: &mut LocalRays) {
-        let (placement, rays) = (self.placement, &self.rays[tile]);
-        let mut direction = rays.direction.load(simd).transformed(&placement.to_local);
-        if SPREAD {
-            let mut origin_m = match placement.sensor_is_one_point {
-                true => Vectors::splat(simd, [0.0; 3]),
-                false => rays.origin_m.load(simd).transformed(&placement.to_local),
-            };
-            if let Some(drift) = &placement.drift {
-                let undo_s = -self.delays_s[tile].load(simd);
-                origin_m = origin_m + Vectors::splat(simd, drift.velocity_m_s) * undo_s;
-                if drift.turn_rad > 0.0 {
-                    origin_m = origin_m
-                        + (origin_m + Vectors::splat(simd, placement.eye_m)).turn(drift.turn_rate_rad_s, undo_s);
-                    direction = direction + direction.turn(drift.turn_rate_rad_s, undo_s);
-                }
-            }
-            local.origin_m = origin_m.into();
-            local.axis.moment_m = direction.cross(origin_m).into();
-        }
-        local.axis.direction = direction.into();
-        if self.mesh.nodes.len() > 1 {
-            local.reciprocal = reciprocal(direction).into();
-        }
-    }
-
-    /// The same for the directions across wide beams. How these turn within a block is too little to count.
-    #[inline(always)]
-    fn localise_across<S: Simd>(&self, simd: S, tile: usize, local: &LocalRays, lines: &mut [Lines; 2]) {
-        for (lines, direction) in lines.iter_mut().zip(&self.across[tile]) {
-            let direction = direction.load(simd).transformed(&self.placement.to_local);
-            *lines = Lines { direction: direction.into(), moment_m: direction.cross(local.origin_m.load(simd)).into() };
-        }
-    }
-}
-
-/// A tile that may see the body, with its cone in the local frame.
-#[derive(Clone, Copy)]
-struct Onlooker {
-    tile: usize,
-    axis: [f32; 3],
-    radius: f32,
-    has_local_across: bool,
-}
-
-/// The rays of one onlooker that have come as far as some node.
+/// Those rays of one tile that have come as far as some node or leaf.
 #[derive(Clone, Copy, Default)]
 struct Visit {
-    onlooker: u16,
+    tile: u8,
+    /// The tile's place among the onlookers.
+    onlooker: u8,
     rays: LaneSet,
+}
+
+/// A node or leaf that is still to be entered.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    child: Child,
+    nearest_m: f32,
+    rounding_m: f32,
+    first_visit: u32,
+    visit_count: u32,
+    /// The visits from here on belong to nothing that is pending.
+    free_visit: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Walker {
-    onlookers: Vec<Onlooker>,
-    /// For each onlooker.
+    /// The tiles that may see the body.
+    onlookers: Vec<u8>,
+    /// For each group.
+    cones: [LocalCones; LANES],
+    /// These three are for each onlooker.
     local_rays: Vec<LocalRays>,
     local_across: Vec<[Lines; 2]>,
-    /// The visits of every node on the path from the root, one list after another.
+    has_local_across: Vec<bool>,
     visits: Vec<Visit>,
-    /// Nodes still to be entered, each with its parent's visits.
-    pending: Vec<(u32, Range<usize>)>,
+    pending: Vec<Pending>,
     triangles: Triangles,
 }
 
 impl Walker {
     #[inline(always)]
     pub fn draw<S: Simd, const WIDE: bool>(&mut self, simd: S, target: &Target, depths: &mut Depths) {
-        self.find_onlookers(simd, target, depths.farthest_m);
-        if self.onlookers.is_empty() {
-            return;
-        }
+        let Some(root) = self.find_onlookers(simd, target, depths.farthest_m) else { return };
         if WIDE {
-            self.walk::<S, true, true>(simd, target, depths);
+            self.walk::<S, true, true>(simd, target, root, depths);
         } else if target.placement.sensor_is_one_point && target.placement.drift.is_none() {
-            self.walk::<S, false, false>(simd, target, depths);
+            self.walk::<S, false, false>(simd, target, root, depths);
         } else {
-            self.walk::<S, true, false>(simd, target, depths);
+            self.walk::<S, true, false>(simd, target, root, depths);
         }
     }
 
+    /// `None` if there are none.
     #[simd]
-    fn find_onlookers<S: Simd>(&mut self, simd: S, target: &Target, farthest_m: &[Lanes; LANES]) {
+    fn find_onlookers<S: Simd>(&mut self, simd: S, target: &Target, farthest_m: &[Lanes; LANES]) -> Option<Pending> {
         self.onlookers.clear();
-        let (bounds, _) = target.box_of::<S, false>(simd, &target.mesh.nodes[0]);
-        let (groups, _) =
-            target.cones_reaching(&target.block.groups, bounds, f32x16::splat(simd, target.placement.farthest_m));
-        for group in groups {
-            let (cones, limit_m) = (&target.block.tile_cones[group], farthest_m[group].load(simd));
-            if limit_m.simd_lt(target.placement.nearest_m - target.placement.spread_m).all_true() {
+        let root = target.mesh.root.as_ref()?;
+        let bounds = target.boxes::<S, false>(Vectors::splat(simd, root.min), Vectors::splat(simd, root.max));
+        let reach_m = f32x16::splat(simd, target.placement.farthest_m);
+        for group in target.cones_reaching(&target.block.groups, bounds.corners_m, reach_m).0 {
+            let limit_m = farthest_m[group].load(simd);
+            if limit_m.simd_lt(bounds.nearest_m).all_true() {
                 continue;
             }
-            let (tiles, axes) = target.cones_reaching(cones, bounds, limit_m);
-            for lane in tiles {
-                let radius = cones.radii.0[lane] + target.placement.slack_rad;
-                self.onlookers.push(Onlooker {
-                    tile: group * LANES + lane,
-                    axis: axes.get(lane),
-                    radius,
-                    has_local_across: false,
-                });
-            }
+            let tiles;
+            (tiles, self.cones[group]) =
+                target.cones_reaching(&target.block.tile_cones[group], bounds.corners_m, limit_m);
+            self.onlookers.extend(tiles.map(|lane| (group * LANES + lane) as u8));
         }
+        let count = self.onlookers.len() as u32;
+        (count > 0).then(|| Pending {
+            child: root.child,
+            nearest_m: bounds.nearest_m[0],
+            rounding_m: bounds.rounding_m[0],
+            first_visit: 0,
+            visit_count: count,
+            free_visit: count,
+        })
     }
 
     #[simd]
-    fn walk<S: Simd, const SPREAD: bool, const WIDE: bool>(&mut self, simd: S, target: &Target, depths: &mut Depths) {
+    fn walk<S: Simd, const SPREAD: bool, const WIDE: bool>(
+        &mut self,
+        simd: S,
+        target: &Target,
+        root: Pending,
+        depths: &mut Depths,
+    ) {
         let count = self.onlookers.len();
         self.local_rays.resize_with(count.max(self.local_rays.len()), LocalRays::default);
-        for (onlooker, local) in self.onlookers.iter().zip(&mut self.local_rays) {
-            target.localise::<S, SPREAD>(simd, onlooker.tile, local);
-        }
-        if WIDE && self.local_across.len() < count {
-            self.local_across.resize_with(count, Default::default);
-        }
         self.make_room(count);
-        for (visit, onlooker) in self.visits[..count].iter_mut().zip(0..) {
-            *visit = Visit { onlooker, rays: LaneSet::ALL };
+        for (onlooker, (&tile, local)) in self.onlookers.iter().zip(&mut self.local_rays).enumerate() {
+            target.localise::<S, SPREAD>(simd, tile.into(), local);
+            self.visits[onlooker] = Visit { tile, onlooker: onlooker as u8, rays: LaneSet::ALL };
+        }
+        if WIDE {
+            self.local_across.resize_with(count.max(self.local_across.len()), Default::default);
+            self.has_local_across.clear();
+            self.has_local_across.resize(count, false);
         }
 
-        let nodes = &target.mesh.nodes;
-        self.pending.push((0, 0..count));
-        while let Some((index, from_parent)) = self.pending.pop() {
-            let node = &nodes[index as usize];
-            let (bounds, rounding_m) = target.box_of::<S, WIDE>(simd, node);
-            // The cones have already been tested against the root.
-            let visits = if index == 0 {
-                from_parent
-            } else {
-                self.narrow::<S, SPREAD, WIDE>(simd, from_parent, bounds, depths)
-            };
-            if visits.is_empty() {
+        self.pending.push(root);
+        while let Some(mut next) = self.pending.pop() {
+            if let Some(after) = self.pending.last() {
+                target.mesh.prefetch(after.child);
+            }
+            let most_rays = self.drop_stopped_rays::<S, WIDE>(simd, &mut next, depths);
+            if most_rays == 0 {
                 continue;
             }
-            if node.is_leaf {
-                self.draw_leaf::<S, SPREAD, WIDE>(simd, target, (node, rounding_m), visits, depths);
+            if next.child.is_leaf() {
+                let leaf = &target.mesh.leaves[next.child.index()];
+                self.draw_leaf::<S, SPREAD, WIDE>(simd, target, (leaf, &next), WIDE || most_rays > FEW_RAYS, depths);
             } else {
-                let [left, right] = [node.index, node.index + 1];
-                let left_is_nearer =
-                    target.remoteness(&nodes[left as usize]) <= target.remoteness(&nodes[right as usize]);
-                let (near, far) = if left_is_nearer { (left, right) } else { (right, left) };
-                self.pending.extend([(far, visits.clone()), (near, visits)]);
+                self.open_node::<S, SPREAD, WIDE>(simd, target, &target.mesh.nodes[next.child.index()], &next, depths);
             }
         }
-        for &Onlooker { tile, .. } in &self.onlookers {
-            depths.farthest_m[tile / LANES].0[tile % LANES] = depths.limit_m::<S, WIDE>(simd, tile).reduce_max();
+        for tile in self.onlookers.iter().map(|&tile| usize::from(tile)) {
+            depths.farthest_m[tile / LANES].0[tile % LANES] = depths.limit_m::<WIDE>(tile).load(simd).reduce_max();
         }
     }
 
@@ -247,35 +160,92 @@ impl Walker {
         }
     }
 
-    /// Appends, after `visits`, those of them that meet `bounds` before their nearest hit so far.
+    /// Drops the rays that have by now hit something nearer. Gives the most that any visit keeps.
     #[inline(always)]
-    fn narrow<S: Simd, const SPREAD: bool, const WIDE: bool>(
+    fn drop_stopped_rays<S: Simd, const WIDE: bool>(&mut self, simd: S, next: &mut Pending, depths: &Depths) -> u32 {
+        let visits = &mut self.visits[next.first_visit as usize..][..next.visit_count as usize];
+        let (mut count, mut most_rays) = (0, 0);
+        for index in 0..visits.len() {
+            let visit = visits[index];
+            let rays = visit
+                .rays
+                .and(LaneSet::of(depths.limit_m::<WIDE>(visit.tile.into()).load(simd).simd_ge(next.nearest_m)));
+            // No branch: whether a visit is kept is close to random.
+            visits[count] = Visit { rays, ..visit };
+            count += usize::from(!rays.is_empty());
+            most_rays = most_rays.max(rays.size());
+        }
+        next.visit_count = count as u32;
+        most_rays
+    }
+
+    /// Hands the rays on to the children that they meet, and makes those pending with the nearest on top.
+    #[inline(always)]
+    fn open_node<S: Simd, const SPREAD: bool, const WIDE: bool>(
         &mut self,
         simd: S,
-        visits: Range<usize>,
-        bounds: [Vectors<S>; 2],
+        target: &Target,
+        node: &Node,
+        from: &Pending,
         depths: &Depths,
-    ) -> Range<usize> {
-        self.make_room(visits.end + visits.len());
-        let (earlier, kept) = self.visits.split_at_mut(visits.end);
-        let mut count = 0;
-        for visit in &earlier[visits.start..] {
-            let onlooker = usize::from(visit.onlooker);
-            let (local, mut bounds) = (&self.local_rays[onlooker], bounds);
-            if SPREAD {
-                let origin_m = local.origin_m.load(simd);
-                bounds = [bounds[0] - origin_m, bounds[1] - origin_m];
+    ) {
+        let boxes = target.boxes::<S, WIDE>(node.min.load(simd), node.max.load(simd));
+        let corners_m = [Lanes3::from(boxes.corners_m[0]), Lanes3::from(boxes.corners_m[1])];
+        // Each child gets room for all visits.
+        let room = from.visit_count as usize;
+        let free_visit = from.free_visit as usize + LANES * room;
+        self.make_room(free_visit);
+        let (earlier, handed_on) = self.visits.split_at_mut(from.free_visit as usize);
+        let mut counts = [0u32; LANES];
+        let mut hand_on = |child: usize, visit: Visit| {
+            handed_on[child * room + counts[child] as usize] = visit;
+            counts[child] += u32::from(!visit.rays.is_empty());
+        };
+        for &visit in &earlier[from.first_visit as usize..][..room] {
+            let (tile, local) = (usize::from(visit.tile), &self.local_rays[usize::from(visit.onlooker)]);
+            let limit_m = depths.limit_m::<WIDE>(tile);
+            let mut candidates = node.used;
+            if visit.rays.size() > FEW_RAYS {
+                let (cones, lane) = (&self.cones[tile / LANES], tile % LANES);
+                let width_m = boxes.farthest_m * cones.radii.0[lane] + target.placement.spread_m;
+                let axis = lane.vector(simd, &cones.reciprocals);
+                candidates = candidates.and(cones_meet_boxes(axis, width_m, boxes.corners_m, boxes.farthest_m));
             }
-            let rays = rays_meet_boxes(
-                local.reciprocal.load(simd),
-                bounds,
-                depths.limit_m::<S, WIDE>(simd, self.onlookers[onlooker].tile),
-            );
-            // No branch: whether a tile is kept is close to random.
-            kept[count] = Visit { rays, ..*visit };
-            count += usize::from(!rays.is_empty());
+            if candidates.size() <= visit.rays.size() {
+                for child in candidates {
+                    let rays = LaneSet::of(meet::<S, SPREAD>(simd, (&corners_m, child), (local, limit_m, AllLanes)));
+                    hand_on(child, Visit { rays: rays.and(visit.rays), ..visit });
+                }
+            } else {
+                let (none, mut rays_of) = (u32x16::splat(simd, 0), u32x16::splat(simd, 0));
+                for ray in visit.rays {
+                    let children = meet::<S, SPREAD>(simd, (&corners_m, AllLanes), (local, limit_m, ray));
+                    rays_of |= children.select(u32x16::splat(simd, 1 << ray), none);
+                }
+                let (children, rays_of) =
+                    (candidates.without(LaneSet::of(rays_of.simd_eq(none))), Lanes::from(rays_of));
+                children.for_each(|child| hand_on(child, Visit { rays: LaneSet(rays_of.0[child] as u16), ..visit }));
+            }
         }
-        visits.end..visits.end + count
+
+        let met = LaneSet::of(Lanes(counts).load(simd).simd_ne(0));
+        // With its lane in the lowest bits, a child's range differs from all others, and its place is a count.
+        let order = boxes.nearest_m.max(1e-3).bitcast::<u32x16<S>>() & !15 | LANE_NUMBERS.load(simd);
+        let (order, nearest_m, rounding_m) =
+            (Lanes::from(order.bitcast::<f32x16<S>>()), Lanes::from(boxes.nearest_m), Lanes::from(boxes.rounding_m));
+        let below = self.pending.len();
+        self.pending.resize(below + met.size() as usize, Pending::default());
+        for child in met {
+            let farther = LaneSet::of(order.load(simd).simd_gt(order.0[child])).and(met);
+            self.pending[below + farther.size() as usize] = Pending {
+                child: node.children.0[child],
+                nearest_m: nearest_m.0[child],
+                rounding_m: rounding_m.0[child],
+                first_visit: from.free_visit + (child * room) as u32,
+                visit_count: counts[child],
+                free_visit: free_visit as u32,
+            };
+        }
     }
 
     #[inline(always)]
@@ -283,27 +253,30 @@ impl Walker {
         &mut self,
         simd: S,
         target: &Target,
-        (node, rounding_m): (&Node, f32),
-        visits: Range<usize>,
+        (leaf, from): (&Leaf, &Pending),
+        uses_cones: bool,
         depths: &mut Depths,
     ) {
-        let leaf = &target.mesh.leaves[node.index as usize];
         let mut side = if target.mesh.sides == Sides::Both { Side::TowardsEye } else { Side::Front };
+        let cones_rad = uses_cones.then_some(target.fan.radius_rad);
         loop {
-            self.triangles.set_up(simd, leaf, target.placement, side, rounding_m, target.fan.radius_rad);
+            self.triangles.set_up::<S, SPREAD>(simd, leaf, target.placement, side, from.rounding_m, cones_rad);
             if self.triangles.facing.is_empty() {
                 return;
             }
-            for visit in &self.visits[visits.clone()] {
-                let index = usize::from(visit.onlooker);
-                let (onlooker, local) = (&mut self.onlookers[index], &self.local_rays[index]);
-                let candidates = self.triangles.in_cone(simd, onlooker.axis, onlooker.radius);
-                let (tile, triangles) = (onlooker.tile, (candidates, leaf, target.index));
+            for visit in &self.visits[from.first_visit as usize..][..from.visit_count as usize] {
+                let (tile, onlooker) = (usize::from(visit.tile), usize::from(visit.onlooker));
+                let (local, mut candidates) = (&self.local_rays[onlooker], self.triangles.facing);
+                if WIDE || visit.rays.size() > FEW_RAYS {
+                    let (cones, lane) = (&self.cones[tile / LANES], tile % LANES);
+                    candidates = self.triangles.in_cone(simd, cones.axes.get(lane), cones.radii.0[lane]);
+                }
+                let triangles = (candidates, leaf, target.index);
                 if !WIDE {
                     self.triangles.draw::<S, SPREAD>(simd, triangles, (visit.rays, local), &mut depths.hits[tile]);
                 } else if !candidates.is_empty() {
-                    let across = &mut self.local_across[index];
-                    if !std::mem::replace(&mut onlooker.has_local_across, true) {
+                    let across = &mut self.local_across[onlooker];
+                    if !std::mem::replace(&mut self.has_local_across[onlooker], true) {
                         target.localise_across(simd, tile, local, across);
                     }
                     let count = target.fan.mixes.len();
@@ -317,4 +290,21 @@ impl Walker {
             side = Side::AwayFromEye;
         }
     }
+}
+
+const LANE_NUMBERS: Lanes<u32> = Lanes([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+
+/// Which pairs of box and ray meet before the ray's limit.
+#[inline(always)]
+fn meet<S: Simd, const SPREAD: bool>(
+    simd: S,
+    ([min, max], child): (&[Lanes3; 2], impl Pick),
+    (rays, limit_m, ray): (&LocalRays, &Lanes, impl Pick),
+) -> mask32x16<S> {
+    let mut corners_m = [child.vector(simd, min), child.vector(simd, max)];
+    if SPREAD {
+        let origin_m = ray.vector(simd, &rays.origin_m);
+        corners_m = [corners_m[0] - origin_m, corners_m[1] - origin_m];
+    }
+    rays_meet_boxes(ray.vector(simd, &rays.reciprocal), corners_m, ray.scalar(simd, limit_m))
 }

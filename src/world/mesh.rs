@@ -1,8 +1,8 @@
-//! Triangles in the form that the tracer walks: a tree whose leaves hold up to 16 triangles side by side.
+//! Triangles in the form that the tracer walks: a tree with up to 16 boxes to a node and 16 triangles to a leaf.
 
 use super::tree::{Content, Tree};
 use super::{Bounds, Material, Vec3};
-use crate::lanes::{LANES, LaneSet, Lanes, Lanes3};
+use crate::lanes::{LANES, LaneSet, Lanes, Lanes3, prefetch};
 
 /// Which side of a triangle stops a beam.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,20 +58,29 @@ impl MeshBuilder {
         let bounds: Vec<Bounds> = self.triangles.iter().map(|triangle| Bounds::of(triangle.corners)).collect();
         let tree = Tree::new(&bounds, LANES);
 
-        let mut leaves = Vec::new();
-        let node = |(bounds, content): &(Bounds, Content)| {
-            let (index, is_leaf) = match content {
-                Content::Children(first) => (*first, false),
+        let bounds = tree.nodes.first().map_or(Bounds::of([Vec3::zeros()]), |root| root.0);
+        let (mut nodes, mut leaves) = (Vec::new(), Vec::new());
+        // Forks of the binary tree, in the order of the nodes that they become.
+        let mut forks = Vec::new();
+        let mut branch = |index: usize, forks: &mut Vec<usize>| {
+            let (bounds, content) = &tree.nodes[index];
+            let child = match content {
+                Content::Children(_) => {
+                    forks.push(index);
+                    Child::node(forks.len() - 1)
+                }
                 Content::Items(range) => {
                     leaves.push(Leaf::new(tree.leaf(range).map(|item| &self.triangles[item])));
-                    (leaves.len() as u32 - 1, true)
+                    Child::leaf(leaves.len() - 1)
                 }
             };
-            Node { min: bounds.min.cast().into(), max: bounds.max.cast().into(), index, is_leaf }
+            Branch { min: bounds.min.cast().into(), max: bounds.max.cast().into(), child }
         };
-        let nodes = tree.nodes.iter().map(node).collect();
-        let bounds = tree.nodes.first().map_or(Bounds::of([Vec3::zeros()]), |root| root.0);
-        Mesh { nodes, leaves, materials: self.materials, sides, bounds }
+        let root = (!tree.nodes.is_empty()).then(|| branch(0, &mut forks));
+        while let Some(&fork) = forks.get(nodes.len()) {
+            nodes.push(Node::new(tree.descendants(fork, LANES).into_iter().map(|index| branch(index, &mut forks))));
+        }
+        Mesh { root, nodes, leaves, materials: self.materials, sides, bounds }
     }
 }
 
@@ -80,13 +89,63 @@ fn normal(Triangle { corners: [a, b, c], .. }: &Triangle) -> Option<Vec3> {
     ab.cross(&ac).try_normalize(1e-9 * ab.norm() * ac.norm()).filter(|normal| normal.sum().is_finite())
 }
 
+/// Names a node or a leaf of a mesh.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Child(u32);
+
+impl Child {
+    fn node(index: usize) -> Self {
+        Self(2 * index as u32)
+    }
+
+    fn leaf(index: usize) -> Self {
+        Self(2 * index as u32 + 1)
+    }
+
+    #[inline(always)]
+    pub fn is_leaf(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize / 2
+    }
+}
+
+/// A child, and the box that holds it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Node {
+pub(crate) struct Branch {
     pub min: [f32; 3],
     pub max: [f32; 3],
-    /// The leaf, or the first of two neighbouring nodes.
-    pub index: u32,
-    pub is_leaf: bool,
+    pub child: Child,
+}
+
+/// Up to 16 branches side by side.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Node {
+    pub min: Lanes3,
+    pub max: Lanes3,
+    pub children: Lanes<Child>,
+    pub used: LaneSet,
+}
+
+impl Node {
+    pub fn new(branches: impl IntoIterator<Item = Branch>) -> Self {
+        let mut node = Self::default();
+        for (lane, branch) in branches.into_iter().enumerate() {
+            node.min.set(lane, branch.min);
+            node.max.set(lane, branch.max);
+            node.children.0[lane] = branch.child;
+            node.used = LaneSet::first(lane + 1);
+        }
+        node
+    }
+
+    #[inline(always)]
+    pub fn branch(&self, lane: usize) -> Branch {
+        Branch { min: self.min.get(lane), max: self.max.get(lane), child: self.children.0[lane] }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -94,7 +153,7 @@ pub(crate) struct Leaf {
     pub corners: [Lanes3; 3],
     /// Computed in f64, since f32 gives a long, thin triangle a poor normal.
     pub normals: Lanes3,
-    pub materials: Lanes<u16>,
+    pub materials: [u16; LANES],
     pub used: LaneSet,
 }
 
@@ -106,7 +165,7 @@ impl Leaf {
                 corners.set(lane, corner.cast().into());
             }
             leaf.normals.set(lane, normal(triangle).unwrap_or_default().cast().into());
-            leaf.materials.0[lane] = triangle.material;
+            leaf.materials[lane] = triangle.material;
             leaf.used = LaneSet::first(lane + 1);
         }
         leaf
@@ -116,6 +175,8 @@ impl Leaf {
 /// A shape in its own frame, which any number of bodies can share. Coordinates are f32, so keep them near the origin.
 #[derive(Debug)]
 pub struct Mesh {
+    /// `None` for a mesh of no triangles.
+    pub(crate) root: Option<Branch>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) leaves: Vec<Leaf>,
     pub materials: Vec<Material>,
@@ -127,11 +188,19 @@ impl Mesh {
     /// Further materials are taken for the last of these.
     pub const MAX_MATERIALS: usize = 1 << 10;
 
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, child: Child) {
+        match child.is_leaf() {
+            true => prefetch(self.leaves.as_ptr().wrapping_add(child.index())),
+            false => prefetch(self.nodes.as_ptr().wrapping_add(child.index())),
+        }
+    }
+
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
         self.leaves.iter().flat_map(|leaf| {
             leaf.used.map(|lane| Triangle {
                 corners: leaf.corners.each_ref().map(|corners| corners.get(lane).map(f64::from).into()),
-                material: leaf.materials.0[lane],
+                material: leaf.materials[lane],
             })
         })
     }

@@ -23,7 +23,7 @@ pub(crate) use fixed::FixedWorld;
 pub use geometry::*;
 pub(crate) use history::{Arrival, History, Moment, Source};
 pub use material::*;
-pub(crate) use mesh::{Leaf, Node};
+pub(crate) use mesh::{Branch, Child, Leaf, Node};
 pub use mesh::{Mesh, MeshBuilder, Sides, Triangle};
 pub use motion::{Kinematics, Sample, Track};
 pub use scene::{Body, NO_OBJECT, Part, Scene, TrackId};

@@ -125,6 +125,6 @@ impl Scene {
             bulge = f64::max(bulge, 2.0 * (1.0 - cos_half_turn));
             previous = Some(pose);
         }
-        swept.grown(bulge * bounds.reach_from(Vec3::zeros()))
+        if bulge > 0.0 { swept.grown(bulge * bounds.reach_from(Vec3::zeros())) } else { swept }
     }
 }

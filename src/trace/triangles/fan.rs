@@ -2,9 +2,10 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*};
 
-use super::{AllLanes, Lines, LocalRays, MIN_COS_INCIDENCE, Pick, Triangles};
-use crate::lanes::{LaneSet, Lanes};
-use crate::trace::{Fan, HitTile, Surface};
+use super::pairing::{OneRay, OneTriangle, Pairing};
+use super::{Lines, LocalRays, MIN_COS_INCIDENCE, Triangles};
+use crate::lanes::{AllLanes, LaneSet, Lanes, Pick};
+use crate::trace::{Fan, HitTile};
 use crate::world::Leaf;
 
 impl Triangles {
@@ -22,6 +23,9 @@ impl Triangles {
         let [depth_m, cos_incidence] = self.approach::<S, true>(simd, triangle, rays, ray);
         let mut touches = depth_m.simd_gt(0.0) & depth_m.simd_lt(limit_m * (cos_incidence + fan_rad));
         let mut sides = [depth_m; 3];
+        if !touches.any_true() {
+            return (touches, sides);
+        }
         for (edge, side) in self.edges.iter().zip(&mut sides) {
             *side = edge.side::<S, true>(simd, triangle, &rays.axis, ray);
             touches &= side.simd_ge(-triangle.scalar(simd, &edge.fan_margin));
@@ -43,47 +47,80 @@ impl Triangles {
         fan: &Fan,
         (hits, limit_m): (&mut [HitTile], &mut Lanes),
     ) {
+        let mut beams = active;
         if candidates.size() > active.size() {
             let mut touched = LaneSet::default();
             for ray in active {
-                touched = touched
-                    .or(LaneSet::of(self.touch(AllLanes, rays, ray, fan.radius_rad, ray.scalar(simd, limit_m)).0));
+                let found = LaneSet::of(self.touch(AllLanes, rays, ray, fan.radius_rad, ray.scalar(simd, limit_m)).0);
+                touched = touched.or(found);
+                beams.0 &= !(u16::from(found.is_empty()) << ray);
             }
             candidates = candidates.and(touched);
         }
-        for triangle in candidates {
-            let (touches, sides) = self.touch(triangle, rays, AllLanes, fan.radius_rad, limit_m.load(simd));
-            if !touches.any_true() {
-                continue;
+        let (target, mut is_touched) = ((leaf, placement), false);
+        if candidates.size() <= beams.size() {
+            for triangle in candidates {
+                is_touched |=
+                    self.draw_sub_rays(simd, OneTriangle(triangle), target, (rays, across, fan), (hits, limit_m));
             }
-            let (mut near_edges, mut near_count) = ([([sides[0]; 3], 0.0); 3], 0);
-            for (edge, side) in self.edges.iter().zip(sides) {
-                if (touches & side.simd_lt(edge.fan_margin.0[triangle])).any_true() {
-                    let left = edge.side::<S, true>(simd, triangle, &across[0], AllLanes);
-                    let up = edge.side::<S, true>(simd, triangle, &across[1], AllLanes);
-                    near_edges[near_count] = ([side, left, up], edge.ray_floor.0[triangle]);
-                    near_count += 1;
-                }
+        } else {
+            for ray in beams {
+                is_touched |=
+                    self.draw_sub_rays(simd, OneRay(ray, candidates), target, (rays, across, fan), (hits, limit_m));
             }
-            let [depth_m, cos_of_axis] = self.approach::<S, true>(simd, triangle, rays, AllLanes);
-            let inward = triangle.vector(simd, &self.inward);
-            let cosines =
-                [cos_of_axis, inward.dot(across[0].direction.load(simd)), inward.dot(across[1].direction.load(simd))];
-            let (surface, mut farthest_m) =
-                (Surface::new(placement, leaf.materials.0[triangle]), f32x16::splat(simd, 0.0));
-            for (hits, mix) in hits.iter_mut().zip(&fan.mixes) {
-                let cos_incidence = mixed(&cosines, mix);
-                let range_m = depth_m / cos_incidence;
-                let mut hit =
-                    touches & cos_incidence.simd_gt(MIN_COS_INCIDENCE) & range_m.simd_lt(hits.range_m.load(simd));
-                for (sides, floor) in &near_edges[..near_count] {
-                    hit &= mixed(sides, mix).simd_ge(*floor);
-                }
-                hits.record((hit, range_m, cos_incidence), surface);
+        }
+        if is_touched {
+            let mut farthest_m = f32x16::splat(simd, 0.0);
+            for hits in hits {
                 farthest_m = farthest_m.max(hits.range_m.load(simd));
             }
             *limit_m = farthest_m.into();
         }
+    }
+
+    /// Whether any of the pairs may touch.
+    #[inline(always)]
+    fn draw_sub_rays<S: Simd>(
+        &self,
+        simd: S,
+        pairs: impl Pairing,
+        (leaf, placement): (&Leaf, usize),
+        (rays, across, fan): (&LocalRays, &[Lines; 2], &Fan),
+        (hits, limit_m): (&mut [HitTile], &Lanes),
+    ) -> bool {
+        let (triangle, ray) = (pairs.triangle(), pairs.ray());
+        let (touches, sides) = self.touch(triangle, rays, ray, fan.radius_rad, ray.scalar(simd, limit_m));
+        if !touches.any_true() {
+            return false;
+        }
+        let mut near_edges = [None; 3];
+        for ((edge, side), near) in self.edges.iter().zip(sides).zip(&mut near_edges) {
+            if (touches & side.simd_lt(triangle.scalar(simd, &edge.fan_margin))).any_true() {
+                let left = edge.side::<S, true>(simd, triangle, &across[0], ray);
+                let up = edge.side::<S, true>(simd, triangle, &across[1], ray);
+                *near = Some(([side, left, up], triangle.scalar(simd, &edge.ray_floor)));
+            }
+        }
+        let [depth_m, cos_of_axis] = self.approach::<S, true>(simd, triangle, rays, ray);
+        let inward = triangle.vector(simd, &self.inward);
+        let cosines = [
+            cos_of_axis,
+            inward.dot(ray.vector(simd, &across[0].direction)),
+            inward.dot(ray.vector(simd, &across[1].direction)),
+        ];
+        for (hits, mix) in hits.iter_mut().zip(&fan.mixes) {
+            let cos_incidence = mixed(&cosines, mix);
+            let range_m = depth_m / cos_incidence;
+            let mut hit =
+                touches & cos_incidence.simd_gt(MIN_COS_INCIDENCE) & range_m.simd_lt(ray.scalar(simd, &hits.range_m));
+            for near in &near_edges {
+                if let Some((sides, floor)) = near {
+                    hit &= mixed(sides, mix).simd_ge(*floor);
+                }
+            }
+            pairs.record((hit, range_m, cos_incidence), leaf, placement, hits);
+        }
+        true
     }
 }
 

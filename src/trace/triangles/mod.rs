@@ -5,12 +5,14 @@
 //! its rounding error, so no ray slips between neighbours or through a shared corner.
 
 mod fan;
+mod pairing;
 
-use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Simd, f32x16, mask32x16, prelude::*};
 
+use self::pairing::{Found, OneRay, OneTriangle, Pairing};
+use super::HitTile;
 use super::placement::Placement;
-use super::{HitTile, Surface};
-use crate::lanes::{LaneSet, Lanes, Lanes3, Vectors, apart};
+use crate::lanes::{AllLanes, LaneSet, Lanes, Lanes3, Pick, Vectors};
 use crate::world::Leaf;
 
 /// A ray that grazes a triangle more closely than this lies in its plane, where the range would be noise.
@@ -32,34 +34,6 @@ pub(super) struct LocalRays {
     pub origin_m: Lanes3,
     /// Only filled in for a mesh of more than one leaf.
     pub reciprocal: Lanes3,
-}
-
-/// Picks either all lanes of a value, or one lane for all. One test thus serves 16 rays against a triangle and a ray
-/// against 16 triangles, with the same rounding.
-trait Pick: Copy {
-    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S>;
-
-    #[inline(always)]
-    fn vector<S: Simd>(self, simd: S, Lanes3([x, y, z]): &Lanes3) -> Vectors<S> {
-        Vectors { x: self.scalar(simd, x), y: self.scalar(simd, y), z: self.scalar(simd, z) }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct AllLanes;
-
-impl Pick for AllLanes {
-    #[inline(always)]
-    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S> {
-        lanes.load(simd)
-    }
-}
-
-impl Pick for usize {
-    #[inline(always)]
-    fn scalar<S: Simd>(self, simd: S, lanes: &Lanes) -> f32x16<S> {
-        f32x16::splat(simd, lanes.0[self])
-    }
 }
 
 #[derive(Default)]
@@ -114,16 +88,17 @@ pub(super) enum Side {
 }
 
 impl Triangles {
-    /// `rounding_m` bounds the rounding error of a position in this leaf.
+    /// `rounding_m` bounds the rounding error of a position in this leaf. Without `cones_rad`, which is the radius of a
+    /// wide beam or 0, they serve single rays only.
     #[inline(always)]
-    pub fn set_up<S: Simd>(
+    pub fn set_up<S: Simd, const SPREAD: bool>(
         &mut self,
         simd: S,
         leaf: &Leaf,
         placement: &Placement,
         side: Side,
         rounding_m: f32,
-        fan_rad: f32,
+        cones_rad: Option<f32>,
     ) {
         let [sx, sy, sz] = placement.scale;
         let (scale, eye_m) = (Vectors::splat(simd, placement.scale), Vectors::splat(simd, placement.eye_m));
@@ -153,15 +128,19 @@ impl Triangles {
             let along_m = (corners[(index + 1) % 3] - corners[index]) * sign;
             let plane = along_m.cross(corners[index] - eye_m);
             let length_m = along_m.taxicab_length();
-            let plane_length = plane.length();
-            *edge = Edge {
-                fan_margin: ((plane_length + length_m * doubt_m) * fan_rad + length_m * rounding_m).into(),
-                plane: plane.into(),
-                plane_length: plane_length.into(),
-                along_m: along_m.into(),
-                ray_floor: (length_m * -rounding_m).into(),
-                cone_floor: (length_m * -(2.0 * rounding_m + placement.spread_m)).into(),
-            };
+            edge.plane = plane.into();
+            edge.ray_floor = (length_m * -rounding_m).into();
+            if SPREAD {
+                edge.along_m = along_m.into();
+            }
+            if let Some(fan_rad) = cones_rad {
+                let plane_length = plane.length();
+                edge.plane_length = plane_length.into();
+                edge.cone_floor = (length_m * -(2.0 * rounding_m + placement.spread_m)).into();
+                if SPREAD {
+                    edge.fan_margin = ((plane_length + length_m * doubt_m) * fan_rad + length_m * rounding_m).into();
+                }
+            }
         }
     }
 
@@ -201,7 +180,7 @@ impl Triangles {
         rays: &LocalRays,
         ray: impl Pick,
         limit_m: f32x16<S>,
-    ) -> (mask32x16<S>, f32x16<S>, f32x16<S>) {
+    ) -> Found<S> {
         let simd = limit_m.simd;
         let [depth_m, cos_incidence] = self.approach::<S, SPREAD>(simd, triangle, rays, ray);
         let range_m = depth_m / cos_incidence;
@@ -225,36 +204,13 @@ impl Triangles {
         if candidates.size() <= active.size() {
             for triangle in candidates {
                 let found = self.test::<S, SPREAD>(triangle, rays, AllLanes, hits.range_m.load(simd));
-                hits.record(found, Surface::new(placement, leaf.materials.0[triangle]));
+                OneTriangle(triangle).record(found, leaf, placement, hits);
             }
-            return;
-        }
-        for ray in active {
-            let (hit, range_m, cos_incidence) =
-                self.test::<S, SPREAD>(AllLanes, rays, ray, ray.scalar(simd, &hits.range_m));
-            for triangle in LaneSet::of(hit).and(candidates) {
-                if range_m[triangle] < hits.range_m.0[ray] {
-                    hits.range_m.0[ray] = range_m[triangle];
-                    hits.cos_incidence.0[ray] = cos_incidence[triangle];
-                    hits.surface.0[ray] = Surface::new(placement, leaf.materials.0[triangle]).0;
-                }
+        } else {
+            for ray in active {
+                let found = self.test::<S, SPREAD>(AllLanes, rays, ray, ray.scalar(simd, &hits.range_m));
+                OneRay(ray, candidates).record(found, leaf, placement, hits);
             }
         }
-    }
-}
-
-impl HitTile {
-    #[inline(always)]
-    fn record<S: Simd>(
-        &mut self,
-        (hit, range_m, cos_incidence): (mask32x16<S>, f32x16<S>, f32x16<S>),
-        surface: Surface,
-    ) {
-        let (simd, old) = (range_m.simd, apart(self));
-        *self = Self {
-            range_m: hit.select(range_m, old.range_m.load(simd)).into(),
-            cos_incidence: hit.select(cos_incidence, old.cos_incidence.load(simd)).into(),
-            surface: hit.select(u32x16::splat(simd, surface.0), old.surface.load(simd)).into(),
-        };
     }
 }

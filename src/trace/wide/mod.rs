@@ -13,16 +13,16 @@ mod volume;
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 pub use volume::Volume;
 
 use self::facet::Facet;
-use self::placed::{Placed, Ray, larger};
+use self::placed::{Placed, Ray, is_within};
 use self::polygon::{Polygon, Polygons};
 use self::shadows::{ROOT, Shadows};
 use self::volume::Pyramid;
-use crate::world::{Bounds, Mesh, Node, Pose, Scene, Vec3};
+use crate::world::{Bounds, Child, Mesh, Pose, Scene, Vec3};
 
 /// A blocked fragment is given up when it is smaller than the accuracy's share of this, and of the beam's width.
 const LARGEST_DETAIL_M: f64 = 0.5;
@@ -76,8 +76,15 @@ struct Fragment {
 #[derive(Clone, Copy)]
 enum Item {
     Body,
-    Node(u32),
-    Triangle { leaf: usize, lane: usize },
+    /// A lane of a node.
+    Branch {
+        node: usize,
+        lane: usize,
+    },
+    Triangle {
+        leaf: usize,
+        lane: usize,
+    },
     Fragment(Fragment, Vec3),
 }
 
@@ -125,7 +132,7 @@ pub struct Searcher {
     placed: Vec<Placed>,
     found_groups: Vec<usize>,
     last_blocker: Option<Facet>,
-    pending_nodes: Vec<u32>,
+    pending_nodes: Vec<Child>,
 }
 
 impl Searcher {
@@ -143,9 +150,7 @@ impl Searcher {
         let (hull, eye_m) = (query.volume.hull(), query.pose.translation.vector);
         let sides = hull.as_ref().map_or([Vec3::zeros(); 4], |hull| hull.sides.map(|side| query.pose.rotation * side));
         for (Obstacle { bounds, .. }, obstacle) in query.obstacles.iter().zip(0..) {
-            let (min, max) = (bounds.min - eye_m, bounds.max - eye_m);
-            let height = |side: &Vec3, axis: usize| larger(side[axis] * min[axis], side[axis] * max[axis]);
-            if sides.iter().all(|side| height(side, 0) + height(side, 1) + height(side, 2) >= 0.0) {
+            if is_within(&sides, bounds.min - eye_m, bounds.max - eye_m) {
                 self.queue.push(bounds.distance_to(eye_m), Owner { obstacle, placed: 0 }, Item::Body);
             }
         }
@@ -173,10 +178,10 @@ impl Iterator for Search<'_> {
             match item {
                 Item::Body => self.place(owner, body, is_wanted),
                 _ if !is_wanted => {}
-                Item::Node(node) => {
-                    let (Searcher { shadows, placed, .. }, node) = (&mut *self.memory, &mesh.nodes[node as usize]);
-                    if shadows.may_show(&placed[owner.placed as usize].block(node), range_m) {
-                        self.open(owner, mesh, node, range_m);
+                Item::Branch { node, lane } => {
+                    let (Searcher { shadows, placed, .. }, branch) = (&mut *self.memory, mesh.nodes[node].branch(lane));
+                    if shadows.may_show(&placed[owner.placed as usize].block(&branch), range_m) {
+                        self.open(owner, mesh, branch.child, range_m);
                     }
                 }
                 Item::Triangle { leaf, lane } => {
@@ -201,31 +206,32 @@ impl Search<'_> {
         let (Searcher { shadows, placed: all, .. }, scene) = (&mut *self.memory, self.query.scene);
         let body = &scene.bodies[index];
         let pose = self.to_beam * scene.body_at(body, self.query.time_s).pose;
-        let (placed, root) = (Placed::new(index, &body.part, &pose, self.hull.as_ref()), &body.part.mesh.nodes[0]);
+        let Some(root) = &body.part.mesh.root else { return };
+        let placed = Placed::new(index, &body.part, &pose, self.hull.as_ref());
         let Some(range_m) = placed.distance_m(root) else { return };
         if shadows.may_show(&placed.block(root), range_m) {
             let owner = Owner { placed: all.len() as u32, ..owner };
             all.push(placed);
             if is_wanted {
-                self.open(owner, &body.part.mesh, root, range_m);
+                self.open(owner, &body.part.mesh, root.child, range_m);
             }
         }
     }
 
-    /// Queues what a node holds.
-    fn open(&mut self, owner: Owner, mesh: &Mesh, node: &Node, range_m: f64) {
+    /// Queues what a node or leaf holds.
+    fn open(&mut self, owner: Owner, mesh: &Mesh, child: Child, range_m: f64) {
         let (queue, placed) = (&mut self.memory.queue, &self.memory.placed[owner.placed as usize]);
-        if node.is_leaf {
-            let leaf = node.index as usize;
+        if child.is_leaf() {
+            let leaf = child.index();
             let (lanes, nearest_m) = placed.candidates(self.query.level, mesh, leaf, self.hull.as_ref());
             for lane in lanes {
                 queue.push(range_m.max(nearest_m.0[lane].into()), owner, Item::Triangle { leaf, lane });
             }
         } else {
-            for child in [node.index, node.index + 1] {
-                if let Some(range_m) = placed.distance_m(&mesh.nodes[child as usize]) {
-                    queue.push(range_m, owner, Item::Node(child));
-                }
+            let node = child.index();
+            let (lanes, nearest_m) = dispatch!(self.query.level, simd => placed.branches(simd, &mesh.nodes[node]));
+            for lane in lanes {
+                queue.push(range_m.max(nearest_m.0[lane].into()), owner, Item::Branch { node, lane });
             }
         }
     }
@@ -270,7 +276,7 @@ impl Search<'_> {
         last_blocker.filter(|facet| ray.is_blocked_by(facet)).or_else(|| {
             [true, false].into_iter().find_map(|is_plain| {
                 let meshes = placed.iter().map(|placed| (placed, &*self.query.scene.bodies[placed.body].part.mesh));
-                let mut meshes = meshes.filter(|(_, mesh)| (mesh.nodes.len() == 1) == is_plain);
+                let mut meshes = meshes.filter(|(_, mesh)| mesh.nodes.is_empty() == is_plain);
                 meshes.find_map(|(placed, mesh)| placed.blocker(self.query.level, mesh, ray, pending_nodes))
             })
         })

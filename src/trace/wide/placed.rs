@@ -8,20 +8,23 @@ use super::facet::{EDGE_MARGIN_RAD, Facet};
 use super::shadows::Block;
 use super::volume::Pyramid;
 use crate::lanes::{LaneSet, Lanes, Vectors};
-use crate::world::{Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
+use crate::trace::cull::{rays_meet_boxes, reciprocal};
+use crate::world::{Branch, Child, Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
 
 /// Bounds the rounding of a position in f32, as a share of the coordinates involved.
 const RELATIVE_ROUNDING: f64 = 1e-6;
 
-/// One instruction each, where `f64::max` and `min` spend more on NaN.
+/// One instruction, where `f64::max` spends more on NaN.
 #[inline(always)]
-pub fn larger(a: f64, b: f64) -> f64 {
+fn larger(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
+/// Whether a box reaches above each of four planes through the origin.
 #[inline(always)]
-fn smaller(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
+pub fn is_within(sides: &[Vec3; 4], min: Vec3, max: Vec3) -> bool {
+    let height = |side: &Vec3, axis: usize| larger(side[axis] * min[axis], side[axis] * max[axis]);
+    sides.iter().all(|side| height(side, 0) + height(side, 1) + height(side, 2) >= 0.0)
 }
 
 pub struct Placed {
@@ -31,8 +34,8 @@ pub struct Placed {
     rotation: Matrix3<f64>,
     /// The mesh's axes, stretched, in the beam's frame.
     axes_m: [Vec3; 3],
-    /// The four sides of the beam's hull in the mesh's coordinates: their factors of x, y, z and 1.
-    hull: [[f64; 4]; 4],
+    /// The inward normals of the beam's hull along the body's axes; zero if there is none.
+    hull: [Vec3; 4],
     scale: Vec3,
     origin_m: Vec3,
     /// The beam's origin in the body's frame, after stretching.
@@ -93,17 +96,11 @@ impl Placed {
         let tolerance_m = (RELATIVE_ROUNDING + EDGE_MARGIN_RAD) * (origin_m.norm() + bounds.reach_from(Vec3::zeros()));
         let ball_m = (rotation * bounds.centre() + origin_m, bounds.size().norm() / 2.0 + tolerance_m);
         let axes_m: [Vec3; 3] = std::array::from_fn(|axis| rotation.column(axis) * part.scale[axis]);
-        let mut factors = [[0.0; 4]; 4];
-        for (index, side) in hull.iter().flat_map(|hull| &hull.sides).enumerate() {
-            for (factors, vector) in factors.iter_mut().zip([axes_m[0], axes_m[1], axes_m[2], origin_m]) {
-                factors[index] = side.dot(&vector);
-            }
-        }
         Self {
             body,
             rotation,
             axes_m,
-            hull: factors,
+            hull: hull.map_or([Vec3::zeros(); 4], |hull| hull.sides.map(|side| rotation.tr_mul(&side))),
             scale: part.scale,
             origin_m,
             eye_m: -rotation.tr_mul(&origin_m),
@@ -117,32 +114,43 @@ impl Placed {
         self.axes_m[0] * x + self.axes_m[1] * y + self.axes_m[2] * z + self.origin_m
     }
 
-    /// A node's box from the eye, along one of the body's axes.
+    /// The distance to a box, unless that is outside the beam's hull.
     #[inline(always)]
-    fn span_m(&self, node: &Node, axis: usize) -> (f64, f64) {
-        let (scale, eye_m) = (self.scale[axis], self.eye_m[axis]);
-        (f64::from(node.min[axis]) * scale - eye_m, f64::from(node.max[axis]) * scale - eye_m)
+    pub fn distance_m(&self, branch: &Branch) -> Option<f64> {
+        let [min, max] = [branch.min, branch.max]
+            .map(|corner| Vec3::from(corner.map(f64::from)).component_mul(&self.scale) - self.eye_m);
+        is_within(&self.hull, min, max)
+            .then(|| min.zip_map(&max, |from_m, to_m| larger(larger(from_m, -to_m), 0.0)).norm())
     }
 
-    /// The distance to a node's box, unless that is outside the beam's hull.
+    /// The boxes of a node, from the eye and along the body's axes.
     #[inline(always)]
-    pub fn distance_m(&self, node: &Node) -> Option<f64> {
-        let (mut heights, mut square_m2) = (self.hull[3], 0.0);
-        for axis in 0..3 {
-            for (height, factor) in heights.iter_mut().zip(self.hull[axis]) {
-                *height += larger(factor * f64::from(node.min[axis]), factor * f64::from(node.max[axis]));
-            }
-            let (from_m, to_m) = self.span_m(node, axis);
-            let gap_m = larger(larger(from_m, -to_m), 0.0);
-            square_m2 += gap_m * gap_m;
+    fn spans_m<S: Simd>(&self, simd: S, node: &Node) -> [Vectors<S>; 2] {
+        let (scale, eye_m) =
+            (Vectors::splat(simd, self.scale.cast().into()), Vectors::splat(simd, self.eye_m.cast().into()));
+        let tolerance_m = f32x16::splat(simd, self.tolerance_m as f32);
+        [
+            (node.min.load(simd).scaled(scale) - eye_m).plus_all(-tolerance_m),
+            (node.max.load(simd).scaled(scale) - eye_m).plus_all(tolerance_m),
+        ]
+    }
+
+    /// The branches of a node that may be within the beam's hull, and for each a range that it is not nearer than.
+    #[simd]
+    pub fn branches<S: Simd>(&self, simd: S, node: &Node) -> (LaneSet, Lanes) {
+        let ([min, max], mut lanes) = (self.spans_m(simd, node), node.used);
+        for side in self.hull {
+            let side = Vectors::splat(simd, side.cast().into());
+            let heights = min.scaled(side).max(max.scaled(side));
+            lanes = lanes.and(LaneSet::of((heights.x + heights.y + heights.z).simd_ge(0.0)));
         }
-        heights.iter().fold(true, |all, &height| all & (height >= 0.0)).then(|| square_m2.sqrt())
+        (lanes, min.max(-max).max(Vectors::splat(simd, [0.0; 3])).length().into())
     }
 
     #[inline(always)]
-    pub fn block(&self, node: &Node) -> Block {
-        let middle = |axis: usize| (f64::from(node.min[axis]) + f64::from(node.max[axis])) / 2.0;
-        let half_edge_m = |axis: usize| self.axes_m[axis] * (f64::from(node.max[axis]) - middle(axis));
+    pub fn block(&self, branch: &Branch) -> Block {
+        let middle = |axis: usize| (f64::from(branch.min[axis]) + f64::from(branch.max[axis])) / 2.0;
+        let half_edge_m = |axis: usize| self.axes_m[axis] * (f64::from(branch.max[axis]) - middle(axis));
         Block {
             centre_m: self.in_beam([middle(0), middle(1), middle(2)]),
             half_edges_m: [half_edge_m(0), half_edge_m(1), half_edge_m(2)],
@@ -171,34 +179,31 @@ impl Placed {
         dispatch!(level, simd => within(simd, &projection, &mesh.leaves[leaf], mesh.sides, sides))
     }
 
+    /// The branches of a node that `ray` may pass through.
+    #[simd]
+    fn branches_on<S: Simd>(&self, simd: S, ray: &Ray, node: &Node) -> LaneSet {
+        let direction = Vectors::splat(simd, self.rotation.tr_mul(&ray.direction).cast().into());
+        let limit_m = f32x16::splat(simd, ray.range_m as f32);
+        LaneSet::of(rays_meet_boxes(reciprocal(direction), self.spans_m(simd, node), limit_m)).and(node.used)
+    }
+
     /// Any triangle that blocks `ray`. `pending` is working memory.
-    pub fn blocker(&self, level: Level, mesh: &Mesh, ray: &Ray, pending: &mut Vec<u32>) -> Option<Facet> {
+    pub fn blocker(&self, level: Level, mesh: &Mesh, ray: &Ray, pending: &mut Vec<Child>) -> Option<Facet> {
         let (centre_m, radius_m) = self.ball_m;
         if centre_m.cross(&ray.direction).norm_squared() > radius_m * radius_m {
             return None;
         }
-        let reciprocal = self.rotation.tr_mul(&ray.direction).map(|axis| 1.0 / axis.abs().max(1e-30).copysign(axis));
         let mut projection = None;
         pending.clear();
-        pending.push(0);
-        while let Some(index) = pending.pop() {
-            let node = &mesh.nodes[index as usize];
-            let (mut entry_m, mut exit_m) = (0.0, ray.range_m);
-            for axis in 0..3 {
-                let (from_m, to_m) = self.span_m(node, axis);
-                let (a, b) =
-                    ((from_m - self.tolerance_m) * reciprocal[axis], (to_m + self.tolerance_m) * reciprocal[axis]);
-                (entry_m, exit_m) = (larger(entry_m, smaller(a, b)), smaller(exit_m, larger(a, b)));
-            }
-            if entry_m > exit_m {
+        pending.extend(mesh.root.map(|root| root.child));
+        while let Some(child) = pending.pop() {
+            if !child.is_leaf() {
+                let node = &mesh.nodes[child.index()];
+                let lanes = dispatch!(level, simd => self.branches_on(simd, ray, node));
+                pending.extend(lanes.map(|lane| node.children.0[lane]));
                 continue;
             }
-            if !node.is_leaf {
-                pending.extend([node.index + 1, node.index]);
-                continue;
-            }
-            let (leaf, projection) =
-                (node.index as usize, &*projection.get_or_insert_with(|| self.projection(&ray.to_ray)));
+            let (leaf, projection) = (child.index(), &*projection.get_or_insert_with(|| self.projection(&ray.to_ray)));
             let lanes = dispatch!(level, simd => on_x_axis(simd, projection, &mesh.leaves[leaf], mesh.sides));
             let found = lanes.filter_map(|lane| self.facet(mesh, leaf, lane)).find(|facet| ray.is_blocked_by(facet));
             if found.is_some() {
