@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <fmiModelDescription fmiVersion="2.0" modelName="osiray" guid="osiray-0.1.0-6c1f0b52-93d4-4e7a-b8a5-2f1d7c40e9b3" description="A lidar model for ASAM OSI, shipped as an FMU: ground truth in, point clouds out, no GPU" version="0.1.0" license="MIT OR Apache-2.0" generationTool="osiray pack" variableNamingConvention="structured">
-  <CoSimulation modelIdentifier="osiray" canHandleVariableCommunicationStepSize="true" canNotUseMemoryManagementFunctions="true"/>
+  <CoSimulation modelIdentifier="osiray" canHandleVariableCommunicationStepSize="true" canGetAndSetFMUstate="true" canSerializeFMUstate="true" canNotUseMemoryManagementFunctions="true"/>
   <UnitDefinitions>
     <Unit name="m">
       <BaseUnit m="1"/>
@@ -17,10 +17,8 @@
     <Unit name="s">
       <BaseUnit s="1"/>
     </Unit>
-    <Unit name="dB">
-    </Unit>
-    <Unit name="dBsm">
-    </Unit>
+    <Unit name="dB"/>
+    <Unit name="dBsm"/>
   </UnitDefinitions>
   <LogCategories>
     <Category name="logStatusWarning"/>
@@ -81,7 +79,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfigRequest.base.lo" valueReference="6" description="The view that the sensor asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
+    <ScalarVariable name="OSMPSensorViewInConfigRequest.base.lo" valueReference="6" description="The view that the FMU asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
       <Integer/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -89,7 +87,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfigRequest.base.hi" valueReference="7" description="The view that the sensor asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
+    <ScalarVariable name="OSMPSensorViewInConfigRequest.base.hi" valueReference="7" description="The view that the FMU asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
       <Integer/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -97,7 +95,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfigRequest.size" valueReference="8" description="The view that the sensor asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
+    <ScalarVariable name="OSMPSensorViewInConfigRequest.size" valueReference="8" description="The view that the FMU asks for" causality="calculatedParameter" variability="fixed" initial="calculated">
       <Integer/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -210,7 +208,7 @@
     <ScalarVariable name="count" valueReference="23" description="The number of detections in that scan" causality="output" variability="discrete" initial="exact">
       <Integer start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="sensor" valueReference="24" description="A preset, a path or inline JSON; empty for the packed sensor" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="sensor" valueReference="24" description="A preset, a path or inline JSON; empty for what is packed" causality="parameter" variability="fixed" initial="exact">
       <String start=""/>
     </ScalarVariable>
     <ScalarVariable name="seed" valueReference="25" description="The seed of all randomness; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
@@ -248,6 +246,9 @@
     </ScalarVariable>
     <ScalarVariable name="weather.visibility_m" valueReference="36" description="0 for clear air; counts while weather.override is true" causality="input" variability="discrete">
       <Real unit="m" start="0"/>
+    </ScalarVariable>
+    <ScalarVariable name="record" valueReference="37" description="An .osi file to write the scans to; empty for none" causality="parameter" variability="fixed" initial="exact">
+      <String start=""/>
     </ScalarVariable>
   </ModelVariables>
   <ModelStructure>

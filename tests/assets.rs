@@ -446,7 +446,7 @@ fn an_open_mesh_that_shuts_the_sensor_in_is_not_hit_but_a_tunnel_or_a_yard_is() 
 
 fn packed(config: &SensorConfig) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
-    osiray::fmu::pack(config, 0, b"library", &mut bytes).unwrap();
+    osiray::fmu::Package::from(config.clone()).write(&mut bytes).unwrap();
     bytes.into_inner()
 }
 
@@ -520,7 +520,7 @@ fn a_world_model_stands_in_for_the_ground() {
 #[test]
 fn packing_a_missing_file_is_an_error_that_names_it() {
     let config = Folder::new().config(json!({"models": {"car": "gone.glb"}}));
-    let error = osiray::fmu::pack(&config, 0, b"", Cursor::new(Vec::new())).unwrap_err().to_string();
+    let error = osiray::fmu::Package::from(config).write(Cursor::new(Vec::new())).unwrap_err().to_string();
     assert!(error.contains("world.assets.models") && error.contains("gone.glb"), "{error}");
 }
 

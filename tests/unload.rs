@@ -1,36 +1,57 @@
-//! Alone in its process, since it counts threads.
+//! Alone in its process, since it counts threads and memory.
 
-#![cfg(target_os = "linux")]
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 mod common;
 
 use std::fs;
 
 use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu};
+use osiray::fmu::{Status, master::Fmu, master::SlaveState};
 use osiray::{osi::Message, scenario::Street};
 
+/// What the C library has handed out and not been given back, to this program and to the FMU alike.
+fn heap_bytes() -> usize {
+    // SAFETY: it only reads the allocator's counters.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
 #[test]
-fn freeing_an_instance_joins_its_threads_and_the_library_unloads() {
+fn a_hundred_cycles_of_load_and_unload_leave_no_thread_file_or_memory_behind() {
     let folder = common::program::Folder::new();
-    folder.run("pack --set scan.azimuth.count=300 -o a.fmu").ends(0, "");
-    let threads = || fs::read_dir("/proc/self/task").unwrap().count();
-    let is_loaded = || fs::read_to_string("/proc/self/maps").unwrap().contains("linux64/osiray.so");
-    let (before, frame) = (threads(), Street::DEMO.sensor_view(0).encode_to_vec());
-    for _ in 0..20 {
-        let fmu = Fmu::load(&folder.path("a.fmu")).unwrap();
-        let mut slave = fmu.instantiate().unwrap();
+    for fmi in [2, 3] {
+        folder.run(&format!("pack --fmi {fmi} --set scan.azimuth.count=100 -o {fmi}.fmu")).ends(0, "");
+    }
+    let count = |what: &str| fs::read_dir(format!("/proc/self/{what}")).unwrap().count();
+    let is_loaded = || fs::read_to_string("/proc/self/maps").unwrap().contains("/osiray.so");
+    let (threads, files, frame) = (count("task"), count("fd"), Street::DEMO.sensor_view(0).encode_to_vec());
+    let record = Value::String(std::ffi::CString::new(folder.path("scans.osi").to_str().unwrap()).unwrap());
+    let cycle = |number: usize| {
+        let fmu = Fmu::load(&folder.path(&format!("{}.fmu", 2 + number % 2))).unwrap();
+        let (mut slave, mut state) = (fmu.instantiate().unwrap(), SlaveState::default());
         slave.set("threads", Value::Integer(4));
+        slave.set("record", record.clone());
         assert_eq!((slave.initialise(), slave.step(Port::SensorViewIn, &frame, 0.0, 0.1)), (Status::Ok, Status::Ok));
-        assert!(is_loaded() && threads() >= before + 3);
+        slave.get_state(&mut state);
+        slave.deserialise(&slave.serialise(&state), &mut state);
+        assert_eq!((slave.set_state(&state), slave.free_state(&mut state)), (Status::Ok, Status::Ok));
+        assert!(is_loaded() && count("task") >= threads + 3);
         drop(slave);
         drop(fmu);
         assert!(!is_loaded());
-    }
+    };
+    // The C library keeps some memory from its first threads and its first loads.
+    (0..10).for_each(cycle);
+    let before = heap_bytes();
+    (0..100).for_each(cycle);
+    let grown = heap_bytes().saturating_sub(before);
+    assert!(grown < 50_000, "{grown} bytes");
+    assert_eq!(count("fd"), files);
     // A thread that has been joined stays listed for a moment.
     let has_settled = || {
         std::thread::sleep(std::time::Duration::from_millis(10));
-        threads() == before
+        count("task") == threads
     };
     assert!((0..500).any(|_| has_settled()));
 }

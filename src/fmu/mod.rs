@@ -1,29 +1,36 @@
-//! The sensor as an FMI 2.0 co-simulation FMU that follows OSMP 1.6.
+//! The sensor, or a rig, as a co-simulation FMU of FMI 2.0 or 3.0 that follows OSMP 1.6.
 
 mod abi;
 #[cfg(feature = "cli")]
 mod description;
+mod inlet;
 mod instance;
+mod layout;
+#[cfg(feature = "cli")]
+mod library;
 mod logger;
 #[cfg(feature = "cli")]
 pub mod master;
+mod outlet;
 #[cfg(feature = "cli")]
 mod pack;
+mod record;
+mod request;
+mod running;
+mod saved;
+mod sectors;
 mod slots;
+mod state;
 mod types;
 mod values;
 pub mod variables;
 
+pub use layout::Layout;
+pub use types::{Fmi, Status};
 #[cfg(feature = "cli")]
-pub use description::model_description;
-#[cfg(feature = "cli")]
-pub use pack::pack;
-pub use types::Status;
+pub use {library::Library, pack::Package};
 
 pub const MODEL_IDENTIFIER: &str = "osiray";
 
 /// Ties a model description to the library of the same release.
 pub const GUID: &str = concat!("osiray-", env!("CARGO_PKG_VERSION"), "-6c1f0b52-93d4-4e7a-b8a5-2f1d7c40e9b3");
-
-/// The packed sensor, in the FMU's resources.
-const PACKED_SENSOR: &str = "sensor.json";

@@ -1,76 +1,98 @@
-//! The current value of every variable.
+//! The values of the scalar parameters and inputs, and the settings that they stand for.
 
-use std::mem::discriminant;
+use std::path::Path;
 
-use super::variables::{Key, Port, Value, Variable, from_integers, table, to_integers};
+use super::Layout;
+use super::variables::{Key, SCALARS, Value, Variable};
+use crate::config::{DEFAULT_PRESET, Mounting, RigConfig, SensorConfig, Weather};
+use crate::notes::Notes;
 
-pub struct Values {
-    variables: Vec<Variable>,
-    current: Vec<Value>,
-}
+/// A value for each sensor and each of [`SCALARS`].
+#[derive(Clone)]
+pub struct Values(Vec<Value>);
 
-impl Default for Values {
-    fn default() -> Self {
-        let variables = table();
-        Self { current: variables.iter().map(|variable| variable.start.clone()).collect(), variables }
+impl std::ops::Index<Variable> for Values {
+    type Output = Value;
+
+    fn index(&self, variable: Variable) -> &Value {
+        &self.0[variable.sensor * SCALARS.len() + variable.key.place()]
     }
 }
 
 impl Values {
-    /// The variable that a master means by a reference and the type of `like`, and its value.
-    pub fn find(&mut self, reference: u32, like: &Value) -> Result<(&Variable, &mut Value), String> {
-        let found = self.variables.iter().zip(&mut self.current).nth(reference as usize);
-        found
-            .filter(|(variable, _)| discriminant(&variable.start) == discriminant(like))
-            .ok_or_else(|| format!("there is no {} variable with value reference {reference}", like.type_name()))
+    pub fn new(layout: &Layout) -> Self {
+        Self(layout.sensors.iter().flat_map(|_| SCALARS.map(Key::start)).collect())
     }
 
-    fn index(&self, key: Key) -> usize {
-        self.variables.iter().position(|variable| variable.key == key).expect("every key is in the table")
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        self.0[variable.sensor * SCALARS.len() + variable.key.place()] = value;
     }
 
-    pub fn set(&mut self, key: Key, value: Value) {
-        let index = self.index(key);
-        self.current[index] = value;
+    /// Without the blanks around it.
+    pub fn text(&self, key: Key) -> Result<&str, String> {
+        let not_utf8 = |_| format!("{}: is not UTF-8 text", key.of(0).name(&Layout::default()));
+        self[key.of(0)].text().to_str().map(str::trim).map_err(not_utf8)
     }
 
-    pub fn is_at_start(&self, key: Key) -> bool {
-        let index = self.index(key);
-        self.current[index] == self.variables[index].start
+    /// Whether [`Self::config`] gives the same for both.
+    pub fn has_config_of(&self, other: &Self) -> bool {
+        [Key::Sensor, Key::Seed, Key::Threads].iter().all(|key| self[key.of(0)] == other[key.of(0)])
     }
 
-    /// The value of a Real or an Integer.
-    pub fn number(&self, key: Key) -> f64 {
-        match self.current[self.index(key)] {
-            Value::Real(value) => value,
-            Value::Integer(value) => value.into(),
-            _ => unreachable!("{key:?} is not a number"),
+    /// The settings that the fixed parameters give.
+    pub fn config(&self, layout: &Layout, resources: Option<&Path>) -> Result<RigConfig, String> {
+        let packed = resources.map(|folder| folder.join(layout.settings_file()).to_string_lossy().into_owned());
+        let source = match self.text(Key::Sensor)? {
+            "" => packed.as_deref().unwrap_or(DEFAULT_PRESET),
+            source => source,
+        };
+        let assignments: Vec<String> = [Key::Seed, Key::Threads]
+            .into_iter()
+            .filter(|key| self[key.of(0)] != key.start())
+            .map(|key| format!("{}={}", key.of(0).name(layout), self[key.of(0)].number()))
+            .collect();
+        let config = match layout.is_rig() {
+            true => RigConfig::load_with(source, &assignments),
+            false => {
+                SensorConfig::load_with(source, &assignments).map(|one| RigConfig::single(&layout.sensors[0], one))
+            }
+        };
+        let config = config.map_err(|error| error.to_string())?;
+        match (config.sensors.len(), layout.sensors.len()) {
+            (given, packed) if given == packed => Ok(config),
+            (given, packed) => Err(format!("sensor: this FMU has outputs for {packed} sensors, not for {given}")),
         }
     }
 
-    pub fn is_true(&self, key: Key) -> bool {
-        self.current[self.index(key)] == Value::Boolean(true)
+    pub fn mounting_override(&self, sensor: usize) -> Option<Mounting> {
+        let values = || std::array::from_fn(|index| self[Key::Mounting(index).of(sensor)].number()).into();
+        (self[Key::MountingOverride.of(sensor)] == Value::Boolean(true)).then(values)
     }
 
-    pub fn text(&self, key: Key) -> String {
-        match &self.current[self.index(key)] {
-            Value::String(text) => text.to_string_lossy().into(),
-            _ => unreachable!("{key:?} is not a string"),
+    pub fn weather_override(&self) -> Option<Weather> {
+        // An input that is not connected is 0, which as a visibility must not blind the sensor.
+        let visibility_m = Some(self[Key::Visibility.of(0)].number()).filter(|&visibility_m| visibility_m != 0.0);
+        (self[Key::WeatherOverride.of(0)] == Value::Boolean(true)).then(|| Weather {
+            rain_mm_h: Some(self[Key::Rain.of(0)].number()),
+            visibility_m: visibility_m.or(Some(Weather::CLEAR_VISIBILITY_M)),
+        })
+    }
+
+    /// Warns of values that are set while their override is false.
+    pub fn note_idle(&self, layout: &Layout, notes: &mut Notes) {
+        let mounting: [Key; 6] = std::array::from_fn(Key::Mounting);
+        for (kind, switch, keys) in [
+            ("mounting", Key::MountingOverride, &mounting[..]),
+            ("weather", Key::WeatherOverride, &[Key::Rain, Key::Visibility]),
+        ] {
+            let is_idle = |&sensor: &usize| {
+                self[switch.of(sensor)] == switch.start() && keys.iter().any(|key| self[key.of(sensor)] != key.start())
+            };
+            if let Some(sensor) = (0..layout.sensors.len()).find(is_idle) {
+                notes.once(kind, || {
+                    format!("a {kind} value is set but has no effect: {} is false", switch.of(sensor).name(layout))
+                });
+            }
         }
-    }
-
-    /// Points a binary variable at `bytes`.
-    pub fn publish(&mut self, port: Port, bytes: &[u8]) {
-        for (role, integer) in to_integers(bytes).into_iter().enumerate() {
-            self.set(Key::Binary(port, role), Value::Integer(integer));
-        }
-    }
-
-    /// What the master has pointed a binary variable at. It must not be kept beyond the current FMI call.
-    pub fn received(&self, port: Port) -> Result<&[u8], String> {
-        let integers = [0, 1, 2].map(|role| self.number(Key::Binary(port, role)) as i32);
-        // SAFETY: OSMP binds the master to keep an input readable until the step returns, and a parameter until
-        // initialisation ends. Ports are read at those times only.
-        unsafe { from_integers(integers) }.ok_or_else(|| format!("{}.size is negative: {}", port.name(), integers[2]))
     }
 }

@@ -1,6 +1,9 @@
-//! The FMU's variables: one table for the getters, the setters and the model description.
+//! The FMU's variables: one table for the getters, the setters, saved state and the model description.
 
-pub use super::slots::{MAX_SLOTS, SlotField};
+use std::ffi::CString;
+
+pub use super::inlet::{from_integers, to_integers};
+use super::{Fmi, Layout, slots};
 use crate::config::Mounting;
 
 /// One of OSMP's binary variables, which FMI 2 carries as three integers.
@@ -29,18 +32,14 @@ impl Port {
 
     /// Its name, the type of its message, its use, and what it is for.
     fn row(self) -> (&'static str, &'static str, Use, &'static str) {
+        const CONFIGURATION: &str = "SensorViewConfiguration";
         match self {
             Self::SensorViewIn => ("OSMPSensorViewIn", "SensorView", Use::Input, "The world, at each step"),
             Self::SensorDataOut => ("OSMPSensorDataOut", "SensorData", Use::Output, "The newest scan"),
-            Self::ViewConfigRequest => (
-                "OSMPSensorViewInConfigRequest",
-                "SensorViewConfiguration",
-                Use::Calculated,
-                "The view that the sensor asks for",
-            ),
-            Self::ViewConfig => {
-                ("OSMPSensorViewInConfig", "SensorViewConfiguration", Use::Fixed, "The view that it is given")
+            Self::ViewConfigRequest => {
+                ("OSMPSensorViewInConfigRequest", CONFIGURATION, Use::Calculated, "The view that the FMU asks for")
             }
+            Self::ViewConfig => ("OSMPSensorViewInConfig", CONFIGURATION, Use::Fixed, "The view that it is given"),
             Self::GroundTruthInit => ("OSMPGroundTruthInit", "GroundTruth", Use::Fixed, "Content that never changes"),
             Self::GroundTruthIn => {
                 ("GroundTruthIn", "GroundTruth", Use::Input, "The world, where there is no SensorView")
@@ -59,29 +58,9 @@ impl Port {
         self.row().1
     }
 
-    /// The value references of its three integers, in the order of [`Self::ROLES`].
-    pub fn references(self) -> [u32; 3] {
-        [0, 1, 2].map(|role| 3 * self as u32 + role)
+    pub fn usage(self) -> Use {
+        self.row().2
     }
-}
-
-/// An address and a size as the three integers of a binary variable.
-pub fn to_integers(bytes: &[u8]) -> [i32; 3] {
-    let address = if bytes.is_empty() { 0 } else { bytes.as_ptr().expose_provenance() as u64 };
-    [address as u32 as i32, (address >> 32) as u32 as i32, bytes.len() as i32]
-}
-
-/// The bytes that the three integers of a binary variable point to; `None` if the size is negative.
-///
-/// # Safety
-/// Unless the address or the size is 0, they must describe memory that stays readable for `'a`.
-pub unsafe fn from_integers<'a>([low, high, size]: [i32; 3]) -> Option<&'a [u8]> {
-    let (address, size) = (u64::from(high as u32) << 32 | u64::from(low as u32), usize::try_from(size).ok()?);
-    if address == 0 || size == 0 {
-        return Some(&[]);
-    }
-    // SAFETY: the caller's promise.
-    Some(unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(address as usize), size) })
 }
 
 /// FMI's causality and variability, in the pairs that occur.
@@ -94,32 +73,73 @@ pub enum Use {
     Calculated,
     Input,
     Output,
+    Independent,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Type {
+    Real,
+    Integer,
+    Boolean,
+    String,
+    Binary,
+}
+
+impl Type {
+    pub fn name(self, fmi: Fmi) -> &'static str {
+        match (self, fmi) {
+            (Self::Real, Fmi::V2) => "Real",
+            (Self::Real, Fmi::V3) => "Float64",
+            (Self::Integer, Fmi::V2) => "Integer",
+            (Self::Integer, Fmi::V3) => "Int32",
+            (Self::Boolean, _) => "Boolean",
+            (Self::String, _) => "String",
+            (Self::Binary, _) => "Binary",
+        }
+    }
+}
+
+/// Of any variable but a Binary.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     Real(f64),
     Integer(i32),
     Boolean(bool),
-    String(std::ffi::CString),
+    String(CString),
 }
 
 impl Value {
-    pub fn type_name(&self) -> &'static str {
-        match self {
-            Self::Real(_) => "Real",
-            Self::Integer(_) => "Integer",
-            Self::Boolean(_) => "Boolean",
-            Self::String(_) => "String",
+    /// A Boolean is 0 or 1, and a String is empty.
+    pub(super) fn of_number(kind: Type, number: f64) -> Self {
+        match kind {
+            Type::Real => Self::Real(number),
+            Type::Integer => Self::Integer(number as i32),
+            Type::Boolean => Self::Boolean(number != 0.0),
+            Type::String | Type::Binary => Self::String(CString::default()),
         }
+    }
+
+    pub(super) fn number(&self) -> f64 {
+        match *self {
+            Self::Real(value) => value,
+            Self::Integer(value) => value.into(),
+            Self::Boolean(value) => value.into(),
+            Self::String(_) => 0.0,
+        }
+    }
+
+    pub(super) fn text(&self) -> &std::ffi::CStr {
+        if let Self::String(text) = self { text } else { c"" }
     }
 }
 
-/// What a variable stands for.
+/// What a variable stands for. Indices count from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Key {
-    /// With an index into [`Port::ROLES`].
-    Binary(Port, usize),
+    /// A port in FMI 3.
+    Binary(Port),
+    /// A part of a port in FMI 2, with an index into [`Port::ROLES`].
+    Part(Port, usize),
     Valid,
     Fresh,
     Count,
@@ -132,65 +152,151 @@ pub enum Key {
     WeatherOverride,
     Rain,
     Visibility,
-    Slot(SlotField),
+    Record,
+    /// Only in FMI 3.
+    Time,
+    /// The slot, and one of its outputs.
+    Slot(usize, usize),
+    Sector(usize),
 }
 
-#[derive(Debug, Clone)]
-pub struct Variable {
-    pub key: Key,
-    pub name: String,
+// Value references. Saved states hold them, so they never change: the ports' parts, then these in order.
+const FIRST_SCALAR: usize = 3 * Port::ALL.len();
+#[rustfmt::skip]
+pub(super) const SCALARS: [Key; 18] = [
+    Key::Valid, Key::Fresh, Key::Count, Key::Sensor, Key::Seed, Key::Threads, Key::MountingOverride,
+    Key::Mounting(0), Key::Mounting(1), Key::Mounting(2), Key::Mounting(3), Key::Mounting(4), Key::Mounting(5),
+    Key::WeatherOverride, Key::Rain, Key::Visibility, Key::Record, Key::Time,
+];
+const FIRST_SLOT: usize = 1000;
+const PER_SLOT: usize = 32;
+const FIRST_SECTOR: usize = 500_000;
+const PER_SENSOR: usize = 1_000_000;
+
+/// The table's line for a [`Key`].
+pub struct Row {
+    /// The name is the stem, then any indices, then any member.
+    stem: &'static str,
+    member: Option<&'static str>,
     pub usage: Use,
-    pub start: Value,
-    pub unit: Option<&'static str>,
+    pub kind: Type,
     pub description: &'static str,
 }
 
-impl Variable {
-    /// The ending of the name tells the unit.
-    pub(super) fn new(key: Key, name: String, usage: Use, start: Value, description: &'static str) -> Self {
-        let units = [
-            ("_m", "m"),
-            ("_deg", "deg"),
-            ("_mm_h", "mm/h"),
-            ("_m_s", "m/s"),
-            ("_s", "s"),
-            ("_db", "dB"),
-            ("_dbsm", "dBsm"),
-        ];
-        let unit = units.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, unit)| unit);
-        Self { key, name, usage, start, unit, description }
+impl Key {
+    pub fn row(self) -> Row {
+        use {Type::*, Use::*};
+        let (stem, member, usage, kind, description) = match self {
+            Self::Binary(port) => (port.name(), None, port.usage(), Binary, port.row().3),
+            Self::Part(port, role) => (port.name(), Some(Port::ROLES[role]), port.usage(), Integer, port.row().3),
+            Self::Valid => ("valid", None, Output, Boolean, "The output holds a scan"),
+            Self::Fresh => ("fresh", None, Output, Boolean, "That scan is new in this step"),
+            Self::Count => ("count", None, Output, Integer, "The number of detections in that scan"),
+            Self::Sensor => {
+                ("sensor", None, Fixed, String, "A preset, a path or inline JSON; empty for what is packed")
+            }
+            Self::Seed => ("seed", None, Fixed, Integer, "The seed of all randomness; -1 keeps the sensor file's"),
+            Self::Threads => ("threads", None, Fixed, Integer, "0 for one on each core; -1 keeps the sensor file's"),
+            Self::MountingOverride => {
+                ("mounting", Some("override"), Tunable, Boolean, "The six mounting values replace all others")
+            }
+            Self::Mounting(index) => {
+                let description = "From the middle of the rear axle; counts while mounting.override is true";
+                ("mounting", Some(Mounting::KEYS[index]), Tunable, Real, description)
+            }
+            Self::WeatherOverride => {
+                ("weather", Some("override"), Input, Boolean, "The two weather values replace all others")
+            }
+            Self::Rain => ("weather", Some("rain_mm_h"), Input, Real, "Counts while weather.override is true"),
+            Self::Visibility => {
+                ("weather", Some("visibility_m"), Input, Real, "0 for clear air; counts while weather.override is true")
+            }
+            Self::Record => ("record", None, Fixed, String, "An .osi file to write the scans to; empty for none"),
+            Self::Time => ("time", None, Independent, Real, "The master's time"),
+            Self::Slot(_, field) => {
+                let (member, kind, description) = slots::field(field);
+                ("slot", Some(member), Output, kind, description)
+            }
+            Self::Sector(_) => {
+                ("sector", Some("range_m"), Output, Real, "The nearest obstacle, else the sensor's maximum range")
+            }
+        };
+        Row { stem, member, usage, kind, description }
+    }
+
+    pub fn start(self) -> Value {
+        Value::of_number(self.row().kind, if matches!(self, Self::Seed | Self::Threads) { -1.0 } else { 0.0 })
+    }
+
+    /// Whether each sensor of a rig has its own.
+    pub fn is_per_sensor(self) -> bool {
+        self.row().usage == Use::Output || matches!(self, Self::MountingOverride | Self::Mounting(_))
+    }
+
+    pub fn of(self, sensor: usize) -> Variable {
+        Variable { key: self, sensor }
+    }
+
+    /// Its place in [`SCALARS`].
+    pub(super) fn place(self) -> usize {
+        SCALARS.iter().position(|&key| key == self).expect("a scalar")
     }
 }
 
-/// All variables but those of slots. A variable's value reference is its place in the list.
-pub fn table() -> Vec<Variable> {
-    let mut table = Vec::new();
-    let mut add = |key, name: &str, usage, start, description| {
-        table.push(Variable::new(key, name.into(), usage, start, description));
-    };
-    for port in Port::ALL {
-        let (name, _, usage, description) = port.row();
-        for (index, role) in Port::ROLES.into_iter().enumerate() {
-            add(Key::Binary(port, index), &format!("{name}.{role}"), usage, Value::Integer(0), description);
-        }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Variable {
+    pub key: Key,
+    /// 0 for one that the sensors share.
+    pub sensor: usize,
+}
+
+impl Variable {
+    /// In order of value reference.
+    pub fn all(layout: &Layout, fmi: Fmi) -> impl Iterator<Item = Self> {
+        let places = (0..FIRST_SCALAR + SCALARS.len())
+            .chain(FIRST_SLOT..FIRST_SLOT + PER_SLOT * layout.slots as usize)
+            .chain(FIRST_SECTOR..FIRST_SECTOR + layout.sectors as usize);
+        (0..layout.sensors.len())
+            .flat_map(move |sensor| places.clone().map(move |place| sensor * PER_SENSOR + place))
+            .filter_map(move |reference| Self::find(reference as u32, layout, fmi))
     }
-    let no = || Value::Boolean(false);
-    add(Key::Valid, "valid", Use::Output, no(), "The output holds a scan");
-    add(Key::Fresh, "fresh", Use::Output, no(), "That scan is new in this step");
-    add(Key::Count, "count", Use::Output, Value::Integer(0), "The number of detections in that scan");
-    let empty = Value::String(Default::default());
-    add(Key::Sensor, "sensor", Use::Fixed, empty, "A preset, a path or inline JSON; empty for the packed sensor");
-    add(Key::Seed, "seed", Use::Fixed, Value::Integer(-1), "The seed of all randomness; -1 keeps the sensor file's");
-    add(Key::Threads, "threads", Use::Fixed, Value::Integer(-1), "0 for one on each core; -1 keeps the sensor file's");
-    add(Key::MountingOverride, "mounting.override", Use::Tunable, no(), "The six mounting values replace all others");
-    for (index, key) in Mounting::KEYS.into_iter().enumerate() {
-        let description = "From the middle of the rear axle; counts while mounting.override is true";
-        add(Key::Mounting(index), &format!("mounting.{key}"), Use::Tunable, Value::Real(0.0), description);
+
+    pub fn find(reference: u32, layout: &Layout, fmi: Fmi) -> Option<Self> {
+        let (sensor, place) = (reference as usize / PER_SENSOR, reference as usize % PER_SENSOR);
+        let key = match place {
+            0..FIRST_SCALAR if fmi == Fmi::V2 => Key::Part(Port::ALL[place / 3], place % 3),
+            0..FIRST_SCALAR => (place % 3 == 0).then(|| Key::Binary(Port::ALL[place / 3]))?,
+            FIRST_SCALAR..FIRST_SLOT => *SCALARS.get(place - FIRST_SCALAR)?,
+            FIRST_SLOT..FIRST_SECTOR => Key::Slot((place - FIRST_SLOT) / PER_SLOT, (place - FIRST_SLOT) % PER_SLOT),
+            _ => Key::Sector(place - FIRST_SECTOR),
+        };
+        let exists = match key {
+            Key::Time => fmi == Fmi::V3,
+            Key::Slot(slot, field) => slot < layout.slots as usize && field < slots::FIELDS,
+            Key::Sector(sector) => sector < layout.sectors as usize,
+            _ => true,
+        };
+        (exists && (sensor == 0 || sensor < layout.sensors.len() && key.is_per_sensor())).then_some(key.of(sensor))
     }
-    add(Key::WeatherOverride, "weather.override", Use::Input, no(), "The two weather values replace all others");
-    let description = "Counts while weather.override is true";
-    add(Key::Rain, "weather.rain_mm_h", Use::Input, Value::Real(0.0), description);
-    let description = "0 for clear air; counts while weather.override is true";
-    add(Key::Visibility, "weather.visibility_m", Use::Input, Value::Real(0.0), description);
-    table
+
+    pub fn reference(self) -> u32 {
+        let place = match self.key {
+            Key::Binary(port) => 3 * port as usize,
+            Key::Part(port, role) => 3 * port as usize + role,
+            Key::Slot(slot, field) => FIRST_SLOT + slot * PER_SLOT + field,
+            Key::Sector(sector) => FIRST_SECTOR + sector,
+            scalar => FIRST_SCALAR + scalar.place(),
+        };
+        (self.sensor * PER_SENSOR + place) as u32
+    }
+
+    /// Such as `mounting.x_m`, and in a rig `mounting[2].x_m` or `sector[2,5].range_m`.
+    pub fn name(self, layout: &Layout) -> String {
+        let Row { stem, member, .. } = self.key.row();
+        let sensor = (layout.is_rig() && self.key.is_per_sensor()).then_some(self.sensor);
+        let own = if let Key::Slot(index, _) | Key::Sector(index) = self.key { Some(index) } else { None };
+        let indices: Vec<_> = sensor.into_iter().chain(own).map(|index| (index + 1).to_string()).collect();
+        let indices = if indices.is_empty() { String::new() } else { format!("[{}]", indices.join(",")) };
+        format!("{stem}{indices}{}", member.map(|member| format!(".{member}")).unwrap_or_default())
+    }
 }

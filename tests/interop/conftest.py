@@ -2,16 +2,20 @@
 
 import ctypes
 import os
+import re
 import struct
 import subprocess
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import fmpy
 import pytest
-from fmpy.fmi2 import FMU2Slave
 
 TRACES = Path(os.environ["OSIRAY_TEST_DATA"]).resolve() / "traces"
+FIXTURES = Path(__file__).parent / "fixtures"
+# The standard's own, which FMPy carries.
+HEADERS = Path(fmpy.__file__).parent / "c-code"
 ROLES = ("base.lo", "base.hi", "size")
 
 
@@ -43,25 +47,61 @@ def references(fmu):
     }
 
 
-@contextmanager
-def fmpy_slave(fmu, folder, sensor=""):
-    slave = FMU2Slave(
-        guid=fmpy.read_model_description(fmu).guid,
-        unzipDirectory=fmpy.extract(fmu, folder / "un packed é"),
-        modelIdentifier="osiray",
-    )
-    slave.instantiate()
-    slave.setString(references(fmu)["sensor"], [sensor])
-    slave.setupExperiment(startTime=0)
+def fmi_functions(version):
+    """The names of all functions that a co-simulation FMU must export."""
+    header = (HEADERS / f"fmi{version}Functions.h").read_text()
+    if version == 2:
+        header = re.sub(
+            r"Functions for FMI2 for Model Exchange.*?Functions for FMI2 for Co-Sim", "", header, flags=re.DOTALL
+        )
+    return re.findall(r"_Export +\w+TYPE +(\w+);", header)
+
+
+def start(fmu, folder, **texts):
+    """An initialised instance of either version, with these string parameters."""
+    description = fmpy.read_model_description(fmu)
+    slave = fmpy.instantiate_fmu(fmpy.extract(fmu, folder), description)
+    for name, text in texts.items():
+        slave.setString(references(fmu)[name], [str(text)])
     slave.enterInitializationMode()
     slave.exitInitializationMode()
+    return slave
+
+
+@contextmanager
+def fmpy_slave(fmu, folder, sensor=""):
+    slave = start(fmu, folder / "un packed é", sensor=sensor)
     yield slave
     slave.terminate()
     slave.freeInstance()
 
 
+def pack(folders, *options):
+    path = folders.mktemp("fmu") / "osiray.fmu"
+    osiray("pack", *options, "-o", path)
+    return str(path)
+
+
 @pytest.fixture(scope="session")
 def fmu(tmp_path_factory):
-    path = tmp_path_factory.mktemp("fmu") / "osiray.fmu"
-    osiray("pack", "-o", path)
-    return str(path)
+    return pack(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def fmu3(tmp_path_factory):
+    return pack(tmp_path_factory, "--fmi", 3)
+
+
+@pytest.fixture(scope="session")
+def replay(tmp_path_factory):
+    """An OSMP FMU in C++ that plays back a trace as esmini's FMU would give it."""
+    folder, source = tmp_path_factory.mktemp("replay"), FIXTURES / "replay.cpp"
+    # The functions that it has no use for must exist all the same.
+    unused = [name for name in fmi_functions(2) if f" {name}(" not in source.read_text()]
+    (folder / "unused.cpp").write_text("".join(f'extern "C" int {name}() {{ return 0; }}\n' for name in unused))
+    options = ["-std=c++17", "-shared", "-fPIC", f"-I{HEADERS}", "-o", folder / "replay.so"]
+    subprocess.run(["g++", *options, source, folder / "unused.cpp"], check=True)
+    with zipfile.ZipFile(folder / "replay.fmu", "w") as archive:
+        archive.write(FIXTURES / "replay.xml", "modelDescription.xml")
+        archive.write(folder / "replay.so", "binaries/linux64/replay.so")
+    return str(folder / "replay.fmu")

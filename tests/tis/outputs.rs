@@ -151,7 +151,7 @@ fn bytes_depend_on_neither_threads_nor_instruction_set() {
 }
 
 #[test]
-fn the_fmu_publishes_the_table_and_answers_for_any_slot() {
+fn the_fmu_publishes_the_table_and_its_slots() {
     let folder = Folder::new();
     fs::write(folder.path("car.csv"), "alpha,rcs\n0,4\n180,9").unwrap();
     fs::write(
@@ -159,13 +159,13 @@ fn the_fmu_publishes_the_table_and_answers_for_any_slot() {
         r#"{"extends": "tis-long-range-radar", "tis": {"responses": [{"class": "car", "file": "car.csv"}]}}"#,
     )
     .unwrap();
-    folder.run("pack --sensor s.json --slots 2 -o a.fmu").ends(0, "");
+    folder.run("pack --sensor s.json --slots 200 -o a.fmu").ends(0, "");
     let mut direct = Sensor::new(SensorConfig::load(folder.path("s.json").to_str().unwrap()).unwrap()).unwrap();
     let (readings, bytes, table) = drive(&mut direct);
     fs::remove_file(folder.path("car.csv")).unwrap();
     let fmu = Fmu::load(&folder.path("a.fmu")).unwrap();
     let description = fs::read_to_string(fmu.folder().join("modelDescription.xml")).unwrap();
-    assert!(description.contains("slot[2].beta_deg") && !description.contains("slot[3]"));
+    assert!(description.contains("slot[200].beta_deg") && !description.contains("slot[201]"));
     assert!(fmu.folder().join("documentation/tis.proto").exists());
 
     let mut slave = fmu.instantiate().unwrap();

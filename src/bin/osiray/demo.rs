@@ -27,7 +27,7 @@ impl Demo {
         let (config, inputs) = (self.sensor.load()?, self.sensor.inputs(None));
         let [fmu_path, street_path, scans_path, picture_path] =
             ["osiray.fmu", "street.osi", "scans.osi", "scan.png"].map(|name| self.output.join(name));
-        write_fmu(&config, 0, &fmu_path, &inputs)?;
+        write_fmu(config.clone().into(), &fmu_path, &inputs)?;
         let fmu = Fmu::load(&fmu_path).in_file(&fmu_path)?;
         let mut slave = fmu.instantiate().in_file(&fmu_path)?;
         let (mut street, mut scans) = (create_file(&street_path, &inputs)?, create_file(&scans_path, &inputs)?);

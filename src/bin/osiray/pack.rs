@@ -1,11 +1,11 @@
 //! `osiray pack`.
 
 use std::io::{Cursor, Write};
-use std::path::{Path, PathBuf};
+use std::{fs, path::Path, path::PathBuf};
 
 use osiray::files::{InFile, create_file};
-use osiray::fmu::{pack, variables::MAX_SLOTS};
-use osiray::{Sensor, SensorConfig};
+use osiray::fmu::{Fmi, Library, Package};
+use osiray::sensor::Rig;
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, require_ending};
@@ -16,41 +16,74 @@ const LIBRARY: &[u8] = include_bytes!(env!("OSIRAY_EMBEDDED_LIBRARY"));
 #[derive(clap::Args)]
 pub struct Pack {
     #[command(flatten)]
-    sensor: SensorOptions,
-    /// The version of FMI
-    #[arg(long, default_value_t = 2, value_name = "VERSION")]
-    fmi: u8,
+    sensors: SensorOptions,
+    /// A rig file, or inline JSON: several sensors by name
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["sensor", "set"])]
+    rig: Option<String>,
+    /// The version of FMI: 2 or 3
+    #[arg(long, default_value = "2", value_name = "VERSION", value_parser = parse_version)]
+    fmi: Fmi,
     /// For a TIS: add plain outputs for the first N readings, for masters that cannot follow a pointer
     #[arg(long, default_value_t = 0, value_name = "N")]
     slots: u32,
+    /// Add plain outputs with the nearest range in each of N sectors
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    sectors: u32,
+    /// Add this release's library for another platform, or replace the one for this; may be repeated
+    #[arg(long, value_name = "PATH")]
+    library: Vec<PathBuf>,
     /// The .fmu file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
+fn parse_version(text: &str) -> Result<Fmi, &'static str> {
+    match text {
+        "2" | "2.0" => Ok(Fmi::V2),
+        "3" | "3.0" => Ok(Fmi::V3),
+        _ => Err("must be 2 or 3"),
+    }
+}
+
 impl Pack {
     pub fn execute(self) -> Outcome {
-        if self.fmi != 2 {
-            return Err(Failure::Usage(format!("--fmi: only FMI 2 is supported, not {}", self.fmi)));
-        }
         require_ending(&self.output, "fmu")?;
-        let config = self.sensor.load()?;
-        if self.slots > MAX_SLOTS {
-            return Err(Failure::Usage(format!("--slots: must be from 0 to {MAX_SLOTS}, not {}", self.slots)));
-        }
-        if self.slots > 0 && config.tis.is_none() {
+        let read = |path: &PathBuf| Library::new(fs::read(path).in_file(path)?).in_file(path);
+        let libraries = self.library.iter().map(read).collect::<Result<_, _>>()?;
+        let package = Package {
+            rig: match &self.rig {
+                Some(rig) => osiray::config::RigConfig::load(rig)?,
+                None => Package::from(self.sensors.load()?).rig,
+            },
+            fmi: self.fmi,
+            slots: self.slots,
+            sectors: self.sectors,
+            libraries,
+        };
+        package.layout().check().map_err(|reason| Failure::Usage(format!("--{reason}")))?;
+        if self.slots > 0 && package.rig.sensors.iter().all(|(_, sensor)| sensor.tis.is_none()) {
             return Err(Failure::Usage("--slots: only a TIS has slots; try --sensor tis".into()));
         }
-        write_fmu(&config, self.slots, &self.output, &self.sensor.inputs(None))?;
+        write_fmu(
+            package,
+            &self.output,
+            &[self.sensors.inputs(self.rig.as_deref().map(Path::new)), self.library].concat(),
+        )?;
         print(format_args!("Wrote {}", self.output.display()))
     }
 }
 
-pub fn write_fmu(config: &SensorConfig, slots: u32, path: &Path, inputs: &[PathBuf]) -> Outcome {
+/// Adds the program's own library, unless the package has one for that platform.
+pub fn write_fmu(mut package: Package, path: &Path, inputs: &[PathBuf]) -> Outcome {
+    let own = Library::new(LIBRARY.into()).map_err(|reason| Failure::Data(format!("the built-in library {reason}")))?;
+    if !package.libraries.iter().any(|given| given.shares_a_platform_with(&own)) {
+        package.libraries.push(own);
+    }
+    package.binaries().map_err(|reason| Failure::Usage(format!("--library: {reason}")))?;
     // Settings that cannot run are better found now than by the master.
-    Sensor::new(config.clone())?.take_warnings().iter().for_each(|warning| tell("warning", warning));
+    Rig::new(package.rig.clone())?.take_warnings().iter().for_each(|warning| tell("warning", warning));
     // In memory first, so that a failure leaves an earlier FMU as it was.
     let mut archive = Cursor::new(Vec::new());
-    pack(config, slots, LIBRARY, &mut archive).in_file(path)?;
+    package.write(&mut archive).in_file(path)?;
     Ok(create_file(path, inputs)?.write_all(archive.get_ref()).in_file(path)?)
 }
