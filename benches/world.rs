@@ -1,4 +1,5 @@
-//! What static content costs: per step when it is unchanged, and to build. `OSIRAY_TEST_DATA` adds real maps.
+//! What static content costs: per step when it is unchanged or culled by range, and to build. `OSIRAY_TEST_DATA` adds
+//! real maps. An argument picks one part: `steady`, `culled` or `growth`.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -10,6 +11,7 @@ mod timing;
 use osiray::files::TraceReader;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
 use osiray::{Sensor, SensorConfig};
+use roads::culling::{LongRoad, culled};
 use roads::{Line, boundary, car, lane, light, sign};
 use timing::{race_ms, time_ms};
 
@@ -129,8 +131,7 @@ fn first_frame(name: &str, frame: &[u8]) {
     println!("{name}: the first step with {lanes} lanes takes {first_ms:.1} ms (target: under 100 ms)");
 }
 
-fn main() {
-    println!("generic-64 on one thread, {:?}", osiray::trace::simd_levels()[0]);
+fn steady() {
     unchanged("Generated highway", &highway());
     let (small, large) = (towns(1), towns(10));
     first_frame("Generated town", &small);
@@ -148,4 +149,117 @@ fn main() {
     }
     unchanged("esmini's highway", &first_frame_of("traces/esmini_gt_highway_cutin_static_every_frame.osi"));
     first_frame("esmini's junctions", &first_frame_of("traces/esmini_gt_trailers_signs.osi"));
+}
+
+/// Frames at 100 Hz from a producer that sends what is within 250 m, against the same frames with everything in them.
+fn culling(name: &str, frames: impl Iterator<Item = osi3::GroundTruth>) {
+    let frames = Vec::from_iter(frames.map(|full| [culled(&full, 250.0), full].map(|frame| frame.encode_to_vec())));
+    let [culled_ms, whole_ms] = [0, 1].map(|which| {
+        let mut drive = Drive::new(&[]);
+        let mut step = |frame: &[Vec<u8>; 2]| {
+            drive.sensor.feed(InputKind::GroundTruth, &frame[which], 0).unwrap();
+            drive.sensor.newest_scan().map(|mut scan| scan.encode(&mut drive.output)).is_some()
+        };
+        step(&frames[0]);
+        let mut scans = 0;
+        time_ms(|| scans = frames[1..].iter().filter(|frame| step(frame)).count()) / scans as f64
+    });
+    println!("{name}: a scan and its frames take {culled_ms:.1} ms when culled and {whole_ms:.1} ms when whole");
+}
+
+fn culled_by_range() {
+    let road = LongRoad::new(30);
+    culling(
+        "Long road at 30 m/s",
+        (0..1000).map(|step| road.frame(f64::from(step) / 100.0, 500.0 + 0.3 * f64::from(step))),
+    );
+    let town = osi3::GroundTruth::decode(&*towns(1)).unwrap();
+    let frame = |step: u32| {
+        let mut frame =
+            osi3::GroundTruth { timestamp: common::truth(f64::from(step) / 100.0, vec![]).timestamp, ..town.clone() };
+        common::base(&mut frame.moving_object[0]).position = Some([0.3 * f64::from(step) - 50.0, 0.0, 0.75].into());
+        frame
+    };
+    culling("Town at 30 m/s", (0..300).map(frame));
+}
+
+fn outlined(id: u64, height_m: f64, points_m: impl Iterator<Item = [f64; 2]>) -> osi3::StationaryObject {
+    let mut object = common::block(id, [20.0, 9.0, height_m / 2.0], [1.0, 1.0, height_m]);
+    object
+        .base
+        .iter_mut()
+        .zip([points_m])
+        .for_each(|(base, points_m)| base.base_polygon = points_m.map(Into::into).collect());
+    object
+}
+
+/// Awkward content at two sizes: the time should grow about as the size does.
+fn growth() {
+    type Add = fn(&mut osi3::GroundTruth, u32);
+    let cases: [(&str, u32, Add); 7] = [
+        ("boxes in one place", 1000, |truth, count| {
+            truth
+                .stationary_object
+                .extend((0..count).map(|id| common::block(10 + u64::from(id), [20.0, 9.0, 1.0], [2.0; 3])));
+        }),
+        ("outlines in one place", 200, |truth, count| {
+            let corners = [[0.0, 0.0], [5.0, 0.0], [5.0, 3.0], [0.0, 3.0]];
+            truth.stationary_object.extend(
+                (0..count).map(|id| outlined(10 + u64::from(id), 1.0 + f64::from(id) / 1e3, corners.into_iter())),
+            );
+        }),
+        ("cars off the road", 1000, |truth, count| {
+            let place = |id: u32| {
+                [f64::from(id % 100) * 3.0 - 150.0, f64::from(id / 100) * 2.0 + 9.0, f64::from(id % 7) / 50.0]
+            };
+            truth.moving_object.extend((0..count).map(|id| car(10 + u64::from(id), place(id))));
+        }),
+        ("points of a winding rail", 1000, |truth, count| {
+            let point = |at: u32| {
+                [
+                    f64::from(at.min(count - at)),
+                    (f64::from(at.min(count - at)) / 90.0).sin() + f64::from(2 * at / count) / 10.0,
+                ]
+            };
+            truth.stationary_object.push(outlined(10, 0.3, (0..count).map(point)));
+        }),
+        ("points of a ring", 1000, |truth, count| {
+            let point = |at: u32| (std::f64::consts::TAU * f64::from(at) / f64::from(count)).sin_cos();
+            truth.stationary_object.push(outlined(
+                10,
+                3.0,
+                (0..count).map(point).map(|(sin, cos)| [80.0 * sin, 90.0 + 80.0 * cos]),
+            ));
+        }),
+        ("lanes in one place", 20, |truth, count| {
+            for at in (0..count).map(f64::from) {
+                add_lanes(truth, 1, 18, |along, left_m| [7.0 * along + at / 99.0, left_m + (along + at).sin(), 0.0]);
+            }
+        }),
+        ("kilometres to a stray end of a boundary", 9, |truth, count| {
+            truth.lane_boundary[2].boundary_line[150].position =
+                Some([700.0 * f64::from(count), 700.0 * f64::from(count), 0.0].into());
+        }),
+    ];
+    for (name, count, add) in cases {
+        let [small_ms, large_ms] = [count, 10 * count].map(|count| {
+            let mut truth = roads::on_road(|x_m, _| x_m / 100.0);
+            add(&mut truth, count);
+            let mut drive = Drive::new(&truth.encode_to_vec());
+            time_ms(|| drive.step())
+        });
+        println!(
+            "The first step with {count} {name} takes {small_ms:.1} ms, and with ten times as many {large_ms:.1} ms"
+        );
+    }
+}
+
+fn main() {
+    println!("generic-64 on one thread, {:?}", osiray::trace::simd_levels()[0]);
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    for (name, part) in [("steady", steady as fn()), ("culled", culled_by_range), ("growth", growth)] {
+        if wanted.as_ref().is_none_or(|wanted| wanted == name) {
+            part();
+        }
+    }
 }

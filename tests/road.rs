@@ -3,6 +3,8 @@
 mod common;
 mod roads;
 
+use std::f64::consts::PI;
+
 use common::{HOST, assert_near, base, points, sensor, truth};
 use osiray::files::TraceReader;
 use osiray::osi::osi3::lane::classification::{Subtype, Type as LaneType};
@@ -185,7 +187,7 @@ fn dashes_alternate_unless_their_points_say_otherwise_and_lie_on_the_road() {
 fn markings_are_boxes_that_face_the_sky_or_lines_with_a_width() {
     let mut truth = on_road(hills);
     let mut stop_line = plate([20.0, 0.0, hills(20.0, 0.0)], [0.0, 6.0, 0.5]).unwrap();
-    stop_line.orientation = Some([0.0, -std::f64::consts::FRAC_PI_2, 0.0].into());
+    stop_line.orientation = Some([0.0, -PI / 2.0, 0.0].into());
     let mut bay = plate([30.0, 0.0, 0.0], [0.0, 0.2, 0.0]).unwrap();
     bay.base_polygon = [[0.0, -3.0], [0.0, 3.0], [5.0, 3.0]].map(Into::into).to_vec();
     truth.road_marking = [stop_line, bay].map(|base| osi3::RoadMarking { id: None, base: Some(base) }).to_vec();
@@ -197,6 +199,36 @@ fn markings_are_boxes_that_face_the_sky_or_lines_with_a_width() {
         probe.assert_top([x_m, y_m], Asphalt, hills(x_m, y_m), 0.015);
     }
     assert_eq!(Probe::new(&truth, "world.ground=none").ray([20.0, 0.0, 9.0], [0.0, 0.0, -1.0]), None);
+}
+
+#[test]
+fn arrows_crossings_and_text_leave_most_of_their_box_bare() {
+    // OSI's type of marking and of sign; places that are painted, and places that are not.
+    type Places = &'static [[f64; 2]];
+    let cases: [([u8; 2], [Places; 2]); 5] = [
+        ([3, 22], [&[[18.0, 0.1], [21.1, 0.8]], &[[18.0, 0.8], [22.3, 0.8]]]),
+        ([3, 20], [&[[18.0, -0.5], [21.5, 0.9]], &[[18.0, 0.5], [21.5, -0.9]]]),
+        ([3, 87], [&[[17.7, 0.9], [22.3, -0.9]], &[[18.2, 0.1], [21.8, 0.1]]]),
+        ([7, 0], [&[[19.0, -0.95], [21.0, 0.95]], &[[19.0, -0.75], [21.0, 0.75]]]),
+        ([3, 17], [&[[17.7, 0.9], [18.2, 0.1], [22.3, -0.9]], &[[17.4, 0.1]]]),
+    ];
+    // The same box with its z axis up, and as OSI wants it: x to the sky and z along the road.
+    let boxes = [([5.0, 2.0, 0.0], [0.0; 3]), ([0.0, 2.0, 5.0], [0.0, -PI / 2.0, PI])];
+    for ([kind, sign], [painted, bare]) in cases {
+        for (size_m, angles_rad) in boxes {
+            let mut base = plate([20.0, 0.0, 0.0], size_m).unwrap();
+            base.orientation = Some(angles_rad.into());
+            let mut marking = osi3::RoadMarking { id: None, base: Some(base) }.encode_to_vec();
+            marking.extend([3 << 3 | 2, 4, 1 << 3, kind, 2 << 3, sign]);
+            let mut frame = on_road(|_, _| 0.0).encode_to_vec();
+            prost::encoding::bytes::encode(8, &marking, &mut frame);
+            let mut sensor = sensor("ideal", COARSE);
+            sensor.feed(InputKind::GroundTruth, &frame, 0).unwrap();
+            let probe = Probe::of(sensor.newest_scan().unwrap().scene(), |_| true);
+            painted.iter().for_each(|&place| probe.assert_top(place, RoadPaint, 0.0, 0.002));
+            bare.iter().for_each(|&place| probe.assert_top(place, Asphalt, 0.0, 0.002));
+        }
+    }
 }
 
 #[test]
@@ -284,6 +316,18 @@ fn an_absurd_boundary_costs_only_itself() {
         let probe = Probe::new(&truth, "");
         probe.assert_top([30.0, 0.0], Asphalt, hills(30.0, 0.0), 0.012);
         assert_eq!(probe.warned("lane boundary 7 is left out"), 1);
+    }
+}
+
+#[test]
+fn a_boundary_point_far_off_its_line_paves_nothing_and_leaves_the_road() {
+    for (at, warnings) in [(80, 1), (150, 0)] {
+        let mut truth = on_road(hills);
+        truth.lane_boundary[2].boundary_line[at].position = Some([20.0, 90_000.0, 0.0].into());
+        let probe = Probe::new(&truth, "");
+        probe.assert_top([21.0, 3.0], Asphalt, hills(21.0, 3.0), 0.012);
+        probe.assert_top([20.0, 30.0], Terrain, hills(20.0, 3.5), 0.5);
+        assert_eq!(probe.warned("off its line"), warnings);
     }
 }
 

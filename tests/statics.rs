@@ -114,7 +114,7 @@ fn only_what_depends_on_a_change_is_built_again() {
     frame.stationary_object.clear();
     frame.lane.reverse();
     assert_eq!(shared(ground(&frame)), first.len());
-    frame.lane.pop();
+    frame.lane_boundary = on_road(|x_m, _| 0.02 * x_m).lane_boundary;
     assert_eq!(shared(ground(&frame)), 0);
 }
 

@@ -54,7 +54,7 @@ impl<'a> Input<'a> {
         let mut merge_truth = |encoded: &'a [u8]| -> Result<(), DecodeError> {
             for_each_field(encoded, |field| {
                 match (ListKind::ALL.iter().position(|&kind| kind as u32 == field.tag), field.payload) {
-                    (Some(list), Some(member)) => statics.lists[list].push(member),
+                    (Some(list), Some(member)) => statics.add(list, member),
                     _ if field.tag == MOVING_OBJECT_TAG => {
                         mover_count += 1;
                         if mover_count <= MAX_MOVING_OBJECTS {

@@ -47,6 +47,19 @@ pub enum Class {
     Other,
 }
 
+/// What a road marking draws.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Figure {
+    #[default]
+    Solid,
+    /// With a head for each way that it points.
+    Arrow { left: bool, ahead: bool, right: bool },
+    /// The stripes of a zebra crossing.
+    Crossing,
+    /// Text or a symbol, of thin strokes.
+    Lettering,
+}
+
 /// Anything that has a box. All its numbers are finite and its sizes are not negative.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Object {
@@ -62,6 +75,8 @@ pub struct Object {
     pub model_reference: String,
     /// The map calls it a parking space.
     pub is_parking_space: bool,
+    /// Of a road marking.
+    pub figure: Figure,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

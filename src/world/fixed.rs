@@ -55,7 +55,8 @@ impl Group {
         let solids = sources.iter().filter(|source| !source.2.is_empty()).map(|source| &source.0);
         let buried = solids.filter(|object| mend::is_under_terrain(object, &road.surface));
         let buried = buried.map(|object| Stance::new(object, object.pose)).collect();
-        Self { solids: Layer::from_iter(bodies), paint: paint.into_bodies(NO_OBJECT).collect(), buried, sources }
+        let paint = paint.into_bodies(NO_OBJECT, &mut shapes.chunks).collect();
+        Self { solids: Layer::from_iter(bodies), paint, buried, sources }
     }
 
     pub(super) fn object(&self, id: u64) -> Option<&Object> {
@@ -80,11 +81,12 @@ fn object_lists(content: &StaticContent) -> [&List<Object>; 4] {
 impl FixedWorld {
     /// The world of `content`, sharing with this one all that does not depend on what has changed.
     pub fn updated(&self, content: &StaticContent, shapes: &mut Shapes, notes: &mut Notes) -> Self {
+        shapes.prune();
         let old = &self.content;
         let keeps_road = is_same(&old.boundaries, &content.boundaries) && is_same(&old.lanes, &content.lanes);
         let road = match keeps_road {
             true => self.road.clone(),
-            false => Arc::new(Road::new(&content.boundaries, &content.lanes, notes)),
+            false => Arc::new(Road::new(&content.boundaries, &content.lanes, &mut shapes.chunks, notes)),
         };
         let groups = std::array::from_fn(|index| {
             let (earlier, list) = (&self.groups[index], object_lists(content)[index]);

@@ -45,31 +45,37 @@ impl Bounds {
         self.max - self.min
     }
 
+    #[inline(always)]
     pub fn joined(&self, other: &Self) -> Self {
         Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
     }
 
+    #[inline(always)]
     pub fn grown(&self, margin: f64) -> Self {
         Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
     }
 
+    #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
         // Without branches, since in a tree the answer is close to random.
         (0..3).fold(true, |all, axis| all & (self.min[axis] <= other.max[axis]) & (other.min[axis] <= self.max[axis]))
     }
 
     /// The bounds of this box once it is moved to `pose`.
+    #[inline(always)]
     pub fn placed(&self, pose: &Pose) -> Self {
         let rotation = pose.rotation.to_rotation_matrix().into_inner();
         Self::about(rotation * self.centre() + pose.translation.vector, rotation.abs() * self.size() / 2.0)
     }
 
     /// The distance from `point` to the farthest corner.
+    #[inline(always)]
     pub fn reach_from(&self, point: Vec3) -> f64 {
         (self.min - point).abs().sup(&(self.max - point).abs()).norm()
     }
 
     /// The distance from `point` to the box; 0 inside it.
+    #[inline(always)]
     pub fn distance_to(&self, point: Vec3) -> f64 {
         (self.min - point).sup(&(point - self.max)).sup(&Vec3::zeros()).norm()
     }

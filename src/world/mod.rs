@@ -11,6 +11,7 @@ mod material;
 mod mend;
 mod mesh;
 mod motion;
+mod outline;
 mod polyline;
 mod road;
 mod scene;
@@ -28,4 +29,6 @@ pub use mesh::{Mesh, MeshBuilder, Sides, Triangle};
 pub use motion::{Kinematics, Sample, Track};
 pub use scene::{Body, NO_OBJECT, Part, Scene, TrackId};
 pub(crate) use shapes::Shapes;
+#[cfg(feature = "cli")]
+pub use shapes::asset_files;
 pub(crate) use stage::{Host, Shot, Stage};

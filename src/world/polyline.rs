@@ -1,7 +1,6 @@
 //! Lines through points in space. Directions and distances are those seen from above.
 
-use super::shapes::prism;
-use super::{Material, Vec2, Vec3};
+use super::{Vec2, Vec3};
 
 pub fn distance_m(a: Vec3, b: Vec3) -> f64 {
     (a - b).xy().norm()
@@ -63,18 +62,4 @@ pub fn leftward(line: &[Vec3], at: usize) -> Vec3 {
 
 pub fn shifted(line: &[Vec3], left_m: f64, up_m: f64) -> Vec<Vec3> {
     (0..line.len()).map(|at| line[at] + leftward(line, at) * left_m + Vec3::z() * up_m).collect()
-}
-
-/// Triangles that fill a closed line.
-pub fn filled(ring: &[Vec3]) -> Vec<[Vec3; 3]> {
-    let [origin, _, _, ..] = *ring else { return Vec::new() };
-    let outline_m: Vec<Vec2> = ring.iter().map(|point| (point - origin).xy()).collect();
-    let on_ring = |corner: Vec3| {
-        let away_m = |point: &&Vec3| distance_m(**point, origin + corner);
-        let nearest = ring.iter().min_by(|a, b| away_m(a).total_cmp(&away_m(b)));
-        (origin + corner).xy().push(nearest.unwrap_or(&origin).z)
-    };
-    let solid = prism(&outline_m, &Material::Asphalt);
-    let lid = solid.triangles().filter(|triangle| triangle.corners.iter().all(|corner| corner.z > 0.0));
-    lid.map(|triangle| triangle.corners.map(on_ring)).collect()
 }

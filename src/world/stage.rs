@@ -71,7 +71,7 @@ impl Stage {
                 if hidden == Some(id) {
                     return;
                 }
-                if shuts_in(&body.part, sensor_m)
+                if shuts_in(&body.part, sensor_m, || group.object(id).map(|object| object.class))
                     && !group.object(id).is_some_and(|object| self.shapes.is_two_sided(object))
                 {
                     return note_sensor_inside(id, notes);

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod culling;
+
 use osiray::osi::osi3::{self, lane::classification::Type as LaneType};
 use osiray::world::{Material, Scene, Vec3, placed};
 

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use prost::{DecodeError, Message};
 
-use super::road;
+use super::{marking, road};
 use crate::notes::Notes;
 use crate::osi::{objects, osi3};
 use crate::world::{Boundary, Class, Lane, NO_OBJECT, Object};
+
+/// Decoding takes many times the memory of the bytes.
+const MAX_MEMBER_BYTES: usize = 8 << 20;
 
 /// The static lists of a GroundTruth, by their tags.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -23,6 +26,18 @@ pub enum ListKind {
 impl ListKind {
     pub const ALL: [Self; 6] =
         [Self::StationaryObjects, Self::Signs, Self::Lights, Self::Markings, Self::Boundaries, Self::Lanes];
+
+    /// Its field in a GroundTruth.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::StationaryObjects => "stationary_object",
+            Self::Signs => "traffic_sign",
+            Self::Lights => "traffic_light",
+            Self::Markings => "road_marking",
+            Self::Boundaries => "lane_boundary",
+            Self::Lanes => "lane",
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -61,6 +76,13 @@ fn members<T>(decoded: impl IntoIterator<Item = T>, member: fn(Arc<T>) -> Member
 impl Item {
     pub fn decode(kind: ListKind, encoded: &[u8], notes: &mut Notes) -> Result<Self, DecodeError> {
         let (id, members) = match kind {
+            _ if encoded.len() > MAX_MEMBER_BYTES => {
+                let (name, limit_mib) = (kind.name(), MAX_MEMBER_BYTES >> 20);
+                notes.once("huge member", || {
+                    format!("a {name} is left out, as is any other like it: it is over {limit_mib} MiB")
+                });
+                (None, Vec::new())
+            }
             ListKind::StationaryObjects => {
                 let message = osi3::StationaryObject::decode(encoded)?;
                 (message.id, members(objects::stationary_object(message, notes), Member::Object))
@@ -78,7 +100,9 @@ impl Item {
             }
             ListKind::Markings => {
                 let osi3::RoadMarking { id, base } = Message::decode(encoded)?;
-                (id, members(objects::object(id, Class::Marking, base, None, notes), Member::Object))
+                let (figure, object) =
+                    (marking::figure(encoded)?, objects::object(id, Class::Marking, base, None, notes));
+                (id, members(object.map(|object| Object { figure, ..object }), Member::Object))
             }
             ListKind::Boundaries => {
                 let message = osi3::LaneBoundary::decode(encoded)?;
@@ -90,6 +114,16 @@ impl Item {
             }
         };
         Ok(Self { id: id.map(|id| id.value()), encoded: encoded.into(), members })
+    }
+
+    /// How many members it counts as, and how many points their lines and polygons have.
+    pub fn size(&self) -> [usize; 2] {
+        let points = |member: &Member| match member {
+            Member::Object(object) => object.outline_m.len(),
+            Member::Boundary(boundary) => boundary.points.len(),
+            Member::Lane(lane) => lane.centre_line_m.len(),
+        };
+        [self.members.len().max(1), self.members.iter().map(points).sum()]
     }
 
     /// Items with one key replace each other. Ids need not be unique, so a key may stand for several items.

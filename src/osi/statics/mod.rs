@@ -1,20 +1,24 @@
 //! The static content that a producer has sent so far. What is sent again unchanged is compared, not decoded.
 
 mod item;
+mod marking;
 mod road;
 mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use prost::DecodeError;
-
 pub use item::ListKind;
 use item::{Item, Member};
 pub use saved::SavedStatics;
 
+use super::FrameError;
 use crate::notes::Notes;
 use crate::world::StaticContent;
+
+/// Of one list, as far as it is known at one time.
+const MAX_MEMBERS: usize = 500_000;
+const MAX_POINTS: usize = 5_000_000;
 
 /// The static content of one message.
 #[derive(Default)]
@@ -23,6 +27,15 @@ pub struct Encoded<'a> {
     pub lists: [Vec<&'a [u8]>; ListKind::ALL.len()],
     /// Empty if the message names none.
     pub model_reference: String,
+}
+
+impl<'a> Encoded<'a> {
+    /// One member past the limit is enough to refuse the list.
+    pub fn add(&mut self, list: usize, member: &'a [u8]) {
+        if self.lists[list].len() <= MAX_MEMBERS {
+            self.lists[list].push(member);
+        }
+    }
 }
 
 type Items = Vec<Arc<Item>>;
@@ -35,6 +48,25 @@ fn remaining(older: &Items, newer: &Items) -> Items {
 
 fn overlay(older: &Items, newer: &Items) -> Items {
     [&remaining(older, newer)[..], newer].concat()
+}
+
+/// The members and points of a list so far.
+#[derive(Default)]
+struct Tally([usize; 2]);
+
+impl Tally {
+    fn add(&mut self, kind: ListKind, size: [usize; 2]) -> Result<(), FrameError> {
+        for (at, (limit, unit)) in [(MAX_MEMBERS, "members"), (MAX_POINTS, "points")].into_iter().enumerate() {
+            self.0[at] += size[at];
+            if self.0[at] > limit {
+                let name = kind.name();
+                return Err(FrameError(format!(
+                    "the list {name} has over {limit} {unit}; send only what is near the host"
+                )));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -59,19 +91,25 @@ impl List {
         self.sent.iter().map(|item| &*item.encoded).eq(encoded.iter().copied())
     }
 
-    fn decode(&self, kind: ListKind, encoded: &[&[u8]], notes: &mut Notes) -> Result<Items, DecodeError> {
+    fn decode(&self, kind: ListKind, encoded: &[&[u8]], notes: &mut Notes) -> Result<Items, FrameError> {
+        Tally::default().add(kind, [encoded.len(), 0])?;
         let known = self.initial.iter().chain(&self.earlier).chain(&self.sent);
         let decoded: BTreeMap<&[u8], &Arc<Item>> = known.map(|item| (&*item.encoded, item)).collect();
-        let item = |encoded: &&[u8]| match decoded.get(encoded) {
-            Some(&item) => Ok(item.clone()),
-            None => Item::decode(kind, encoded, notes).map(Arc::new),
+        let mut tally = Tally::default();
+        let item = |encoded: &&[u8]| {
+            let item = match decoded.get(encoded) {
+                Some(&item) => item.clone(),
+                None => Arc::new(Item::decode(kind, encoded, notes)?),
+            };
+            tally.add(kind, item.size()).map(|()| item)
         };
         encoded.iter().map(item).collect()
     }
 
     /// Puts all that is known into `content`, in an order that does not depend on how it arrived.
-    fn publish(&self, kind: ListKind, content: &mut StaticContent) {
-        let mut items = overlay(&self.initial, &self.known());
+    fn publish(&self, kind: ListKind, content: &mut StaticContent) -> Result<(), FrameError> {
+        let (mut items, mut tally) = (overlay(&self.initial, &self.known()), Tally::default());
+        items.iter().try_for_each(|item| tally.add(kind, item.size()))?;
         items.sort_by(|a, b| a.order().cmp(&b.order()));
         let members = || items.iter().flat_map(|item| &item.members);
         let objects = || members().filter_map(Member::object).collect();
@@ -83,6 +121,7 @@ impl List {
             ListKind::Boundaries => content.boundaries = members().filter_map(Member::boundary).collect(),
             ListKind::Lanes => content.lanes = members().filter_map(Member::lane).collect(),
         }
+        Ok(())
     }
 }
 
@@ -94,11 +133,11 @@ pub struct StaticMemory {
 
 impl StaticMemory {
     /// The memory with the content of GroundTruthInit.
-    pub fn with_initial(&self, encoded: &Encoded, notes: &mut Notes) -> Result<Self, DecodeError> {
+    pub fn with_initial(&self, encoded: &Encoded, notes: &mut Notes) -> Result<Self, FrameError> {
         let mut memory = self.with_model(encoded);
         for ((list, kind), encoded) in memory.lists.iter_mut().zip(ListKind::ALL).zip(&encoded.lists) {
             Arc::make_mut(list).initial = list.decode(kind, encoded, notes)?;
-            list.publish(kind, &mut memory.content);
+            list.publish(kind, &mut memory.content)?;
         }
         Ok(memory)
     }
@@ -112,7 +151,7 @@ impl StaticMemory {
         encoded: &Encoded,
         is_later_frame: bool,
         notes: &mut Notes,
-    ) -> Result<Option<Self>, DecodeError> {
+    ) -> Result<Option<Self>, FrameError> {
         let settled: [bool; ListKind::ALL.len()] = std::array::from_fn(|index| {
             let (list, encoded) = (&self.lists[index], &encoded.lists[index]);
             list.was_sent(encoded) && (list.repeats || encoded.is_empty() || !is_later_frame)
@@ -141,7 +180,7 @@ impl StaticMemory {
                 Arc::make_mut(list).earlier.clear();
             }
             if drops_some || !is_settled {
-                list.publish(kind, &mut memory.content);
+                list.publish(kind, &mut memory.content)?;
             }
         }
         Ok(Some(memory))

@@ -8,16 +8,35 @@ use crate::world::{Boundary, BoundaryKind, BoundaryPoint, Lane, LaneKind, NO_OBJ
 
 /// Of a line of paint or a wall.
 const MAX_WIDTH_OR_HEIGHT_M: f64 = 100.0;
+const MAX_LENGTH_M: f64 = 1e6;
+/// A line that goes out by this much and comes straight back has a stray point.
+const STRAY_M: f64 = 1000.0;
 
-fn is_usable(line_m: &[Vec3], name: &str, id: u64, notes: &mut Notes) -> bool {
-    let is_usable = line_m.iter().all(|point| is_within(point, MAX_COORDINATE_M))
-        && line_m.windows(2).all(|pair| is_within(&(pair[1] - pair[0]), MAX_SIZE_M));
+/// The points of a line without the stray ones; none if the rest is absurd too.
+fn usable<T: Copy>(points: Vec<T>, position_m: fn(T) -> Vec3, name: &str, id: u64, notes: &mut Notes) -> Vec<T> {
+    let is_stray = |at: usize| {
+        let Some(&[before, point, after]) = points.get(at.saturating_sub(1)..at + 2) else { return false };
+        let [before, point, after] = [before, point, after].map(position_m);
+        (point - before).norm() > STRAY_M.max(10.0 * (after - before).norm())
+    };
+    let mut kept = Vec::with_capacity(points.len());
+    kept.extend((0..points.len()).filter(|&at| !is_stray(at)).map(|at| points[at]));
+    let steps_m = || kept.windows(2).map(|pair| (position_m(pair[1]) - position_m(pair[0])).norm());
+    let is_usable = kept.iter().all(|&point| is_within(&position_m(point), MAX_COORDINATE_M))
+        && steps_m().all(|step_m| step_m <= MAX_SIZE_M)
+        && steps_m().sum::<f64>() <= MAX_LENGTH_M;
     if !is_usable {
         notes.once(name, || {
-            format!("{name} {id} is left out, as is any other like it: a point is not a number within 1e9 m, or is over 100 km from the next")
+            format!("{name} {id} is left out, as is any other like it: a point is not a number within 1e9 m or is over 100 km from the next, or the line is over 1000 km long")
+        });
+        return Vec::new();
+    }
+    if kept.len() < points.len() {
+        notes.once("stray point", || {
+            format!("{name} {id} has a point over 1 km off its line, which is left out, as is any other like it")
         });
     }
-    is_usable
+    kept
 }
 
 pub fn boundary(message: &osi3::LaneBoundary, notes: &mut Notes) -> Option<Boundary> {
@@ -52,8 +71,8 @@ pub fn boundary(message: &osi3::LaneBoundary, notes: &mut Notes) -> Option<Bound
         last
     };
     let points: Vec<_> = message.boundary_line.iter().filter(|point| point.position.is_some()).map(point).collect();
-    let line_m: Vec<_> = points.iter().map(|point| point.position_m).collect();
-    (is_usable(&line_m, "lane boundary", id, notes) && !points.is_empty()).then_some(Boundary { id, kind, points })
+    let points = usable(points, |point| point.position_m, "lane boundary", id, notes);
+    (!points.is_empty()).then_some(Boundary { id, kind, points })
 }
 
 pub fn lane(message: osi3::Lane, notes: &mut Notes) -> Option<Lane> {
@@ -66,10 +85,8 @@ pub fn lane(message: osi3::Lane, notes: &mut Notes) -> Option<Lane> {
         _ => LaneKind::Paved,
     };
     let ids = |ids: &[osi3::Identifier]| ids.iter().map(|id| id.value()).collect();
-    let mut centre_line_m: Vec<_> = stated.centerline.iter().map(|&point| vector(Some(point))).collect();
-    if !is_usable(&centre_line_m, "the centre line of lane", id, notes) {
-        centre_line_m.clear();
-    }
+    let centre_line_m = stated.centerline.iter().map(|&point| vector(Some(point))).collect();
+    let centre_line_m = usable(centre_line_m, |point| point, "the centre line of lane", id, notes);
     let sides = [ids(&stated.left_lane_boundary_id), ids(&stated.right_lane_boundary_id)];
     Some(Lane { id, kind, centre_line_m, sides, free: ids(&stated.free_lane_boundary_id) })
 }

@@ -56,7 +56,7 @@ impl StaticMemory {
                 |encoded: &[Vec<u8>]| list.decode(kind, &Vec::from_iter(encoded.iter().map(Vec::as_slice)), notes);
             let (initial, earlier, sent) = (decoded(&saved.initial)?, decoded(&saved.earlier)?, decoded(&saved.sent)?);
             *list = Arc::new(List { initial, earlier, sent, repeats: saved.repeats });
-            list.publish(kind, &mut memory.content);
+            list.publish(kind, &mut memory.content)?;
         }
         Ok(memory)
     }

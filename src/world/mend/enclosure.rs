@@ -2,14 +2,14 @@
 
 use std::f64::consts::TAU;
 
-use crate::world::{Bounds, Part, Sides, Vec3, placed};
+use crate::world::{Bounds, Class, Part, Sides, Vec3, placed};
 
 const BEARINGS: usize = 64;
-/// A sensor that sees this far in some direction may be in a tunnel, even one with a bend.
+/// A sensor that sees this far in some direction may be in a tunnel, even one with a bend, unless it is in a building.
 const WAY_OUT_M: f64 = 30.0;
 
 /// Whether the backs of a static part's faces are above the sensor and on every side of it.
-pub fn shuts_in(part: &Part, sensor_m: Vec3) -> bool {
+pub fn shuts_in(part: &Part, sensor_m: Vec3, class: impl FnOnce() -> Option<Class>) -> bool {
     if part.mesh.sides == Sides::Front {
         return false;
     }
@@ -17,6 +17,8 @@ pub fn shuts_in(part: &Part, sensor_m: Vec3) -> bool {
     if !part.local_bounds().overlaps(&Bounds::of([eye_m])) {
         return false;
     }
+    let way_out_m = if class() == Some(Class::Building) { f64::MAX } else { WAY_OUT_M };
+    let meets_back = |corners, direction: &Vec3| range_to_back_m(corners, direction).is_some_and(|m| m < way_out_m);
     let bearings: [Vec3; BEARINGS] = std::array::from_fn(|step| {
         let (sin, cos) = libm::sincos(TAU * step as f64 / BEARINGS as f64);
         Vec3::new(cos, sin, 0.0)
@@ -32,9 +34,9 @@ pub fn shuts_in(part: &Part, sensor_m: Vec3) -> bool {
     has_roof && !has_wall.contains(&false)
 }
 
-/// Whether a ray from the origin meets the back of a triangle nearby.
-fn meets_back([a, b, c]: [Vec3; 3], direction: &Vec3) -> bool {
+/// Where a ray from the origin meets the back of a triangle.
+fn range_to_back_m([a, b, c]: [Vec3; 3], direction: &Vec3) -> Option<f64> {
     let weights = [(b, c), (c, a), (a, b)].map(|(from, to)| from.cross(&to).dot(direction));
     let range_m = a.dot(&b.cross(&c)) / weights.iter().sum::<f64>();
-    weights.iter().all(|&weight| weight >= -1e-9) && range_m > 0.0 && range_m < WAY_OUT_M
+    (weights.iter().all(|&weight| weight >= -1e-9) && range_m > 0.0).then_some(range_m)
 }

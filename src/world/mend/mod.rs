@@ -139,7 +139,7 @@ pub fn bodies(
             note("lost elevation", "has an outline at z = 0 where the road is not, so it is made to follow the road");
             mended.outline_m = fine[1..].iter().map(|point| point.xy()).collect();
             shapes.of_object(&mended, &mut parts);
-            return draped(&mended, &parts, ground);
+            return draped(&mended, &parts, ground).into_bodies(id, &mut shapes.chunks).collect();
         }
     }
     if object.outline_m.is_empty()
@@ -154,7 +154,7 @@ pub fn bodies(
 }
 
 /// The parts of an object with each corner raised by the ground's height there.
-fn draped(object: &Object, parts: &[Part], ground: &Surface) -> Vec<Body> {
+fn draped(object: &Object, parts: &[Part], ground: &Surface) -> Chunks {
     let mut chunks = Chunks::default();
     for Part { mesh, scale, pose } in parts {
         let raised = |corner: Vec3| {
@@ -169,5 +169,5 @@ fn draped(object: &Object, parts: &[Part], ground: &Surface) -> Vec<Body> {
             }
         }
     }
-    chunks.into_bodies(object.id).collect()
+    chunks
 }

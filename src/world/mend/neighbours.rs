@@ -3,9 +3,9 @@
 use std::{cell::OnceCell, collections::BTreeSet};
 
 use super::{leaves_its_box, may_have_lost_elevation};
+use crate::world::outline::Outline;
 use crate::world::polyline::{distance_m, length_m, nearest_on};
 use crate::world::road::column;
-use crate::world::shapes::encloses;
 use crate::world::tree::Tree;
 use crate::world::{Bounds, Class, List, Object, Vec2, Vec3};
 
@@ -13,6 +13,8 @@ use crate::world::{Bounds, Class, List, Object, Vec2, Vec3};
 const TOUCH_M: f64 = 0.15;
 const TALLEST_RAIL_M: f64 = 0.4;
 const THICKEST_RAIL_M: f64 = 0.2;
+/// Bounds the work in a heap of objects.
+const MAX_NEIGHBOURS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Context {
@@ -83,10 +85,12 @@ impl<'a> Neighbours<'a> {
     fn in_tunnel(&self, object: &Object) -> Option<Context> {
         let outlines = self.indices[0].get_or_init(|| Index::new(self.objects, may_have_lost_elevation));
         let near = outlines.near(&extent(object));
-        let walls_m: Vec<f64> = near.iter().filter(|wall| covers(object, wall)).map(|wall| wall.size_m.z).collect();
+        let taller = near.iter().filter(|wall| wall.size_m.z > object.size_m.z).take(MAX_NEIGHBOURS);
+        let mut lower = near.iter().filter(|roof| roof.size_m.z < object.size_m.z).take(MAX_NEIGHBOURS);
+        let walls_m: Vec<f64> = taller.filter(|wall| covers(object, wall)).map(|wall| wall.size_m.z).collect();
         match walls_m[..] {
             [_, _, ..] => Some(Context::Roof { lift_m: walls_m.into_iter().fold(f64::MAX, f64::min) }),
-            _ => near.iter().any(|roof| covers(roof, object)).then_some(Context::RoofWall),
+            _ => lower.any(|roof| covers(roof, object)).then_some(Context::RoofWall),
         }
     }
 
@@ -122,15 +126,19 @@ impl<'a> Neighbours<'a> {
         let is_marked = |corner: Vec3| {
             let markings =
                 self.indices[3].get_or_init(|| Index::new(self.markings, |_| true)).near(&Bounds::of([corner]));
-            markings.iter().flat_map(|marking| marking.footprint_m()).any(|point| distance_m(point, corner) < TOUCH_M)
+            markings
+                .iter()
+                .take(MAX_NEIGHBOURS)
+                .flat_map(|marking| marking.footprint_m())
+                .any(|point| distance_m(point, corner) < TOUCH_M)
         };
         area.class == Class::Other && leaves_its_box(area) && area.footprint_m().all(is_marked)
     }
 }
 
-/// Whether `slab` is lower than `wall`, lies over it, and has one whole side of it as its own edge.
+/// Whether `slab` lies over `wall` and has one whole side of it as its own edge.
 fn covers(slab: &Object, wall: &Object) -> bool {
-    if slab.size_m.z >= wall.size_m.z || wall.outline_m.len() < 3 {
+    if wall.outline_m.len() < 3 {
         return false;
     }
     let place = |point: Vec3| <[i64; 2]>::from(point.xy().map(|metres| (metres * 100.0).round() as i64));
@@ -138,6 +146,5 @@ fn covers(slab: &Object, wall: &Object) -> bool {
     let outline: Vec<Vec3> = wall.footprint_m().collect();
     let shared = outline.iter().filter(|&&point| corners.contains(&place(point))).count();
     let inside = (outline[outline.len() - 1] + outline[0] + outline[1]) / 3.0;
-    2 * shared >= outline.len()
-        && encloses(&slab.footprint_m().map(|point| point.xy()).collect::<Vec<_>>(), inside.xy())
+    2 * shared >= outline.len() && Outline::new(&Vec::from_iter(slab.footprint_m())).encloses(inside)
 }

@@ -15,7 +15,9 @@ pub enum Overlap {
 }
 
 pub fn note_sensor_inside(id: u64, notes: &mut Notes) {
-    notes.once("sensor inside", || format!("the sensor is inside object {id}, which is not hit while that lasts"));
+    notes.once_for_sensor("sensor inside", || {
+        format!("the sensor is inside object {id}, which is not hit while that lasts")
+    });
 }
 
 /// `sensor_m` is in the frame of the mover's box.
@@ -29,8 +31,9 @@ pub fn overlap(mover: &Mover, sensor_m: Vec3, notes: &mut Notes) -> Overlap {
         note_sensor_inside(id, notes);
         return Overlap::LeftOut;
     }
-    notes
-        .once("trailer overlap", || format!("trailer {id} overlaps the sensor, so its front is cut back to behind it"));
+    notes.once_for_sensor("trailer overlap", || {
+        format!("trailer {id} overlaps the sensor, so its front is cut back to behind it")
+    });
     let mut trailer = Box::new(mover.clone());
     trailer.object.size_m.x -= cut_m;
     trailer.object.outline_m.clear();

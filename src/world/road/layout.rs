@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::sides::{align, ends, joined, ring, strip};
 use super::surface::{Cover, Face};
 use crate::notes::Notes;
-use crate::world::polyline::{densified, distance_m, filled, length_m, shifted, simplified};
+use crate::world::outline::filled;
+use crate::world::polyline::{densified, distance_m, length_m, shifted, simplified};
 use crate::world::{Boundary, BoundaryKind, Lane, LaneKind, List, Vec3};
 
 /// Of a lane that has only a centre line.
@@ -20,6 +21,8 @@ const KERB_HEIGHTS_M: std::ops::RangeInclusive<f64> = 0.05..=0.3;
 const KERB_LEAN_M: f64 = 0.02;
 /// Bounds the work of joining them, which is quadratic.
 const MAX_BOUNDARIES_OF_A_SIDE: usize = 256;
+/// Bounds the memory where very many lanes lie along one stretch of one boundary.
+const MAX_LANES_OF_A_BOUNDARY: usize = 64;
 
 /// Where lines cross, the earlier role prevails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +44,8 @@ pub struct Line {
     pub role: Role,
     /// How far to its left a yielding line looks for a paved lane.
     pub lookout_m: f64,
+    /// About how many of its points the patches along it have taken, all told.
+    uses: usize,
 }
 
 pub struct Patch {
@@ -73,7 +78,10 @@ impl Layout {
             let mut named = |ids: &[u64]| -> Vec<usize> {
                 let found =
                     ids.iter().take(MAX_BOUNDARIES_OF_A_SIDE).filter_map(|&id| find(boundaries, id, lane, notes));
-                found.filter(|&line| layout.lines[line].points.len() > 1).collect()
+                let is_usable = |Line { points, uses, .. }: &Line| {
+                    points.len() > 1 && *uses < MAX_LANES_OF_A_BOUNDARY * points.len()
+                };
+                found.filter(|&line| is_usable(&layout.lines[line])).collect()
             };
             let (sides, free) = (lane.sides.each_ref().map(|ids| named(ids)), named(&lane.free));
             let pieces = |lines: &[usize]| lines.iter().map(|&line| &layout.lines[line].points[..]).collect();
@@ -113,12 +121,13 @@ impl Layout {
     }
 
     fn add_line(&mut self, points: Vec<Vec3>, role: Role, lookout_m: f64) -> usize {
-        self.lines.push(Line { points, role, lookout_m });
+        self.lines.push(Line { points, role, lookout_m, uses: 0 });
         self.lines.len() - 1
     }
 
     fn add_patch(&mut self, triangles: Vec<[Vec3; 3]>, cover: Cover, lines: Vec<usize>) {
         let faces: Vec<Face> = triangles.into_iter().filter_map(|corners| Face::new(corners, cover)).collect();
+        lines.iter().for_each(|&line| self.lines[line].uses += faces.len().min(self.lines[line].points.len()));
         if !faces.is_empty() {
             self.patches.push(Patch { faces, cover, lines });
         }

@@ -45,7 +45,7 @@ pub fn separate(layout: &Layout, lanes: &Surface, step_m: f64) -> (Vec<(Role, Ve
     let has_bridges = may_fly.contains(&true);
 
     let (mut grounded, mut flies) = (Vec::new(), vec![false; layout.lines.len()]);
-    for (index, Line { points, role, lookout_m }) in layout.lines.iter().enumerate() {
+    for (index, Line { points, role, lookout_m, .. }) in layout.lines.iter().enumerate() {
         let fine = (may_fly[index] || has_bridges && *role == Role::Loose).then(|| densified(points, step_m / 8.0));
         let fine = fine.filter(|fine| fine.iter().any(|&point| is_aloft(lanes, point)));
         flies[index] = fine.is_some();

@@ -1,5 +1,6 @@
 //! The road and the terrain around it, from lanes and their boundaries.
 
+mod figures;
 mod layout;
 mod levels;
 mod net;
@@ -7,6 +8,7 @@ mod paint;
 mod sheet;
 mod sides;
 mod surface;
+mod terrain;
 mod uprights;
 
 use layout::Layout;
@@ -17,6 +19,7 @@ pub use surface::{Cover, Face, Surface, column};
 use super::chunks::Chunks;
 use super::layer::Layer;
 use super::polyline::length_m;
+use super::shapes::MeshCache;
 use super::{Boundary, Lane, List, NO_OBJECT};
 use crate::notes::Notes;
 
@@ -39,7 +42,7 @@ pub fn step_m(total_length_m: f64) -> f64 {
 }
 
 impl Road {
-    pub fn new(boundaries: &List<Boundary>, lanes: &List<Lane>, notes: &mut Notes) -> Self {
+    pub fn new(boundaries: &List<Boundary>, lanes: &List<Lane>, meshes: &mut MeshCache, notes: &mut Notes) -> Self {
         let lengths_m = boundaries.iter().map(|boundary| length_m(&boundary.line_m()));
         let step_m = step_m(lengths_m.chain(lanes.iter().map(|lane| length_m(&lane.centre_line_m))).sum());
         let layout = Layout::new(boundaries, lanes, step_m, notes);
@@ -62,7 +65,7 @@ impl Road {
             uprights::add(boundary, steps_m, if boundary.kind.is_upright() { &mut uprights } else { &mut paved });
         }
         let [lanes, terrain, uprights] =
-            [paved, terrain, uprights].map(|chunks| chunks.into_bodies(NO_OBJECT).collect());
+            [paved, terrain, uprights].map(|chunks| chunks.into_bodies(NO_OBJECT, meshes).collect());
         Self { surface, rim, lanes, terrain, uprights }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::surface::{Cover, Face, Surface};
 use crate::world::chunks::Chunks;
-use crate::world::polyline::{densified, filled, shifted, simplified};
-use crate::world::{Boundary, BoundaryKind, Bounds, Material, Object, Vec3, placed};
+use crate::world::outline::filled;
+use crate::world::polyline::{densified, shifted, simplified};
+use crate::world::{Boundary, BoundaryKind, Bounds, Material, Object, Vec2, Vec3, placed};
 
 const THICKNESS_M: f64 = 0.001;
 /// Paint is cut along the ground's edges only where it would otherwise be farther from the ground than this.
@@ -37,17 +38,23 @@ impl Painter<'_> {
     }
 
     pub fn marking(&mut self, marking: &Object) {
-        let Object { pose, size_m, outline_m, .. } = marking;
+        let Object { pose, size_m, outline_m, figure, .. } = marking;
         let outline: Vec<Vec3> = marking.footprint_m().collect();
         // OSI turns a marking's x axis to the sky, and some producers leave its z axis there.
-        let up = (pose.rotation.inverse() * Vec3::z()).iamax();
+        let sky = pose.rotation.inverse() * Vec3::z();
+        let up = sky.iamax();
         if outline_m.len() > 1 && (size_m.x == 0.0 && size_m.z == 0.0 && size_m.y > 0.0 || outline_m.len() == 2) {
             self.stripe(&outline, size_m.y);
         } else if outline_m.len() > 2 && up == 2 {
             filled(&outline).into_iter().for_each(|corners| self.triangle(corners));
         } else {
-            let [u, v] = [1, 2].map(|next| (up + next) % 3).map(|axis| Vec3::ith(axis, size_m[axis] / 2.0));
-            self.quad([u + v, v - u, -u - v, u - v].map(|corner| placed(pose, corner)));
+            // The top of OSI's picture is at +z. In a box whose z axis is up, it is at +x.
+            let ahead = if up == 2 { Vec3::x() } else { Vec3::z() };
+            let left = Vec3::ith(up, sky[up].signum()).cross(&ahead);
+            let [ahead, left] = [ahead, left].map(|axis| axis.component_mul(size_m));
+            for corners in figure.triangles(Vec2::new(ahead.norm(), left.norm())) {
+                self.triangle(corners.map(|[x, y]| placed(pose, ahead * x + left * y)));
+            }
         }
     }
 

@@ -6,11 +6,12 @@ use super::layout::Role;
 use super::levels::CLEARANCE_M;
 use super::net::{Net, Segments};
 use super::surface::{Cover, Face, Surface};
+use super::terrain;
 use crate::world::polyline::distance_m;
 use crate::world::{Bounds, Vec3};
 
-/// The spacing of the terrain's points, which grows with the distance from the road. The finest is for slopes only.
-const LATTICES_M: [f64; 5] = [32.0, 128.0, 512.0, 2048.0, 8192.0];
+/// Roads that are farther apart than their terrain reaches have nothing between them.
+const LARGEST_FACE_M: f64 = 16_384.0;
 /// Boundaries that belong to no lane have road between them if they are this close.
 const WIDEST_LANE_M: f64 = 8.0;
 /// The ends of lanes have a junction between them if they are this close.
@@ -34,11 +35,7 @@ pub fn faces(lines: &[(Role, Vec<Vec3>)], lanes: &Surface) -> Vec<Face> {
             origin.ends_lane |= *role == Role::Paved && (at == 0 || at == indices.len() - 1);
         }
     }
-    let segments = lines.iter().flat_map(|(_, line)| {
-        // A line of one point counts as a segment too.
-        line.windows(2.min(line.len())).map(|pair| [pair[0], pair[pair.len() - 1]])
-    });
-    add_terrain(segments.collect(), lanes, &mut net);
+    terrain::points(lines, lanes).into_iter().for_each(|point| _ = net.add_point(point));
     origins.resize(net.points.len(), Origin::default());
 
     let face = |indices: [usize; 3]| {
@@ -48,8 +45,7 @@ pub fn faces(lines: &[(Role, Vec<Vec3>)], lanes: &Surface) -> Vec<Face> {
             lanes.best_at(centre, |height_m, cover| ((height_m - centre.z).abs() < CLEARANCE_M / 2.0).then_some(cover));
         let between = || is_between_lanes(&face, indices.map(|index| origins[index])).then_some(Cover::Asphalt);
         let cover = lane.map(|(_, cover)| cover).or_else(between).unwrap_or(Cover::Open);
-        // Roads that are far apart have nothing between them.
-        (Bounds::of(face.corners).size().xy().max() <= 2.0 * LATTICES_M[4]).then_some(Face { cover, ..face })
+        (Bounds::of(face.corners).size().xy().max() <= LARGEST_FACE_M).then_some(Face { cover, ..face })
     };
     net.triangles().into_iter().filter_map(face).collect()
 }
@@ -62,28 +58,6 @@ fn is_between_lanes(face: &Face, [a, b, c]: [Origin; 3]) -> bool {
         && !is_in_bend
         && 2.0 * face.area_m2() <= WIDEST_LANE_M * longest_m;
     is_lane || a.ends_lane && b.ends_lane && c.ends_lane && longest_m <= WIDEST_JUNCTION_M
-}
-
-/// Rings of points around the road, each at the height of the nearest point of the road.
-fn add_terrain(segments: Vec<[Vec3; 2]>, lanes: &Surface, net: &mut Net) {
-    let Some(&anchor) = net.points.first() else { return };
-    let cells = |spacing_m: f64| -> BTreeSet<[i64; 2]> {
-        let needs_it = |[from, to]: &&[Vec3; 2]| spacing_m > LATTICES_M[0] || (from.z - to.z).abs() > 0.01;
-        let cell = |end: &Vec3| (end - anchor).xy().map(|metres| (metres / spacing_m).floor() as i64).into();
-        segments.iter().filter(needs_it).flatten().map(cell).collect()
-    };
-    let cells = LATTICES_M.map(cells);
-    let road = Segments::new(segments);
-    for (spacing_m, cells) in LATTICES_M.into_iter().zip(cells) {
-        let around = |[x, y]: [i64; 2]| (0..16).map(move |at| [x - 1 + at / 4, y - 1 + at % 4]);
-        for [x, y] in cells.into_iter().flat_map(around).collect::<BTreeSet<_>>() {
-            let point = anchor + Vec3::new(x as f64, y as f64, 0.0) * spacing_m;
-            let nearest = road.nearest_to(point).filter(|&nearest| distance_m(nearest, point) >= spacing_m / 2.0);
-            if let Some(nearest) = nearest.filter(|_| lanes.level_at(point).is_none()) {
-                net.add_point(point.xy().push(nearest.z));
-            }
-        }
-    }
 }
 
 /// The edges that open terrain shares with other ground.

@@ -5,6 +5,8 @@ use crate::world::polyline::{direction, distance_m, length_m, nearest_on, share_
 
 /// The longest gap that a dashed line leaves at the end of its lane, or before the next boundary of its side.
 const MAX_GAP_M: f64 = 20.0;
+/// Sides that are farther apart than this have no lane between them.
+const WIDEST_LANE_M: f64 = 250.0;
 
 /// Here and below, every line has at least two points.
 pub fn ends(line: &[Vec3]) -> [Vec3; 2] {
@@ -95,6 +97,7 @@ pub fn strip([left, right]: &[Vec<Vec3>; 2]) -> Vec<[Vec3; 3]> {
             _ => &mut left,
         };
         *side = &side[1..];
-        triangles.push([a, b, side[0]]);
+        let is_near = |other: Vec3| distance_m(other, side[0]) <= WIDEST_LANE_M;
+        triangles.extend((is_near(a) && is_near(b)).then_some([a, b, side[0]]));
     }
 }

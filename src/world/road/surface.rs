@@ -38,8 +38,10 @@ fn leftness([a, b]: [Vec3; 2], point: Vec3) -> f64 {
 }
 
 impl Face {
-    /// `None` if it covers no area.
-    pub fn new([a, b, c]: [Vec3; 3], cover: Cover) -> Option<Self> {
+    /// `None` if it covers no area. The order in which the corners are given makes no difference.
+    pub fn new(mut corners: [Vec3; 3], cover: Cover) -> Option<Self> {
+        corners.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+        let [a, b, c] = corners;
         let turn = leftness([a, b], c);
         (turn.abs() > 1e-9).then_some(Self { corners: if turn > 0.0 { [a, b, c] } else { [a, c, b] }, cover })
     }
@@ -82,7 +84,7 @@ impl Face {
     pub fn within(&self, window: &Face) -> Vec<Vec3> {
         let mut polygon = self.corners.to_vec();
         for edge in window.edges() {
-            let mut kept = Vec::new();
+            let mut kept = Vec::with_capacity(if polygon.is_empty() { 0 } else { 6 });
             for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
                 let [from_left, to_left] = [from, to].map(|corner| leftness(edge, corner));
                 kept.extend((from_left > 0.0).then_some(from));

@@ -4,10 +4,15 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use crate::world::{Material, Mesh};
 
-/// So many meshes are kept even if nothing uses them.
+/// So many small meshes are kept even if nothing uses them.
 const SPARE_MESHES: usize = 512;
 
-type Variants = Vec<(Material, Arc<Mesh>)>;
+type Variants = Vec<(Vec<Material>, Arc<Mesh>)>;
+
+/// How many small meshes one counts for. A long key stands for a large mesh.
+fn weight(key: &[u64]) -> usize {
+    1 + key.len() / 512
+}
 
 #[derive(Debug, Default)]
 pub struct MeshCache {
@@ -19,22 +24,22 @@ pub struct MeshCache {
 }
 
 impl MeshCache {
-    /// `key` and `material` must settle what `make` gives.
+    /// `key` and `materials` must settle what `make` gives.
     pub fn get(
         &mut self,
         key: impl Iterator<Item = u64>,
-        material: &Material,
+        materials: &[Material],
         make: impl FnOnce() -> Mesh,
     ) -> Arc<Mesh> {
         self.key.clear();
         self.key.extend(key);
         let variants = self.meshes.get(&self.key[..]);
-        if let Some((_, mesh)) = variants.and_then(|variants| variants.iter().find(|(known, _)| known == material)) {
+        if let Some((_, mesh)) = variants.and_then(|variants| variants.iter().find(|(known, _)| known == materials)) {
             return mesh.clone();
         }
         let mesh = Arc::new(make());
-        self.meshes.entry(self.key[..].into()).or_default().push((material.clone(), mesh.clone()));
-        self.added_since_pruning += 1;
+        self.meshes.entry(self.key[..].into()).or_default().push((materials.to_vec(), mesh.clone()));
+        self.added_since_pruning += weight(&self.key);
         mesh
     }
 
@@ -42,7 +47,7 @@ impl MeshCache {
     pub fn prune(&mut self) {
         if self.added_since_pruning > SPARE_MESHES.max(self.kept_at_pruning) {
             self.meshes.retain(|_, variants| variants.iter().any(|(_, mesh)| Arc::strong_count(mesh) > 1));
-            (self.added_since_pruning, self.kept_at_pruning) = (0, self.meshes.len());
+            (self.added_since_pruning, self.kept_at_pruning) = (0, self.meshes.keys().map(|key| weight(key)).sum());
         }
     }
 }

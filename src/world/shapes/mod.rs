@@ -6,13 +6,17 @@ mod cache;
 mod likeness;
 mod prism;
 
+use std::slice::from_ref;
+
 use assets::Assets;
 #[cfg(feature = "cli")]
 pub(crate) use assets::Bundle;
+#[cfg(feature = "cli")]
+pub use assets::asset_files;
 use axles::Axles;
-use cache::MeshCache;
+pub(super) use cache::MeshCache;
 use likeness::Likeness;
-pub use prism::{encloses, prism};
+pub use prism::prism;
 
 use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Part, Pose, Sides, Vec2, Vec3};
 use crate::config::{ConfigError, ShapeMode, WorldConfig};
@@ -27,6 +31,8 @@ pub struct Shapes {
     likenesses: MeshCache,
     /// By the bits of the outline; a box has none.
     prisms: MeshCache,
+    /// Pieces of the static world, by their triangles.
+    pub(super) chunks: MeshCache,
 }
 
 impl Shapes {
@@ -63,6 +69,7 @@ impl Shapes {
     pub fn prune(&mut self) {
         self.likenesses.prune();
         self.prisms.prune();
+        self.chunks.prune();
     }
 
     fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
@@ -84,14 +91,14 @@ impl Shapes {
         // A drawn size has so few digits that its top 18 bits hold it.
         let kind = drawn_m.iter().fold(object.class as u64, |word, length_m| word << 18 | length_m.to_bits() >> 46);
         let key = [kind].into_iter().chain(axles.words().iter().copied());
-        let mesh = self.likenesses.get(key, material, || likeness.mesh(drawn_m, &axles, material));
+        let mesh = self.likenesses.get(key, from_ref(material), || likeness.mesh(drawn_m, &axles, material));
         Part { mesh, scale: object.size_m.component_div(&drawn_m), pose: Pose::identity() }
     }
 
     /// The extruded outline, or else the box.
     fn plain(&mut self, object: &Object, outline_origin_m: Vec3, material: &Material) -> Part {
         let [first, _, ..] = object.outline_m[..] else {
-            let mesh = self.prisms.get([].into_iter(), material, || {
+            let mesh = self.prisms.get([].into_iter(), from_ref(material), || {
                 let mut cube = MeshBuilder::default();
                 cube.cuboid(&Bounds::about(Vec3::zeros(), Vec3::repeat(0.5)), material);
                 cube.build(Sides::Front)
@@ -101,7 +108,7 @@ impl Shapes {
         // An outline may lie far from its object's origin, where f32 is coarse.
         let outline_m = object.outline_m.iter().map(|point| point - first);
         let key = outline_m.clone().flat_map(|point| [point.x.to_bits(), point.y.to_bits()]);
-        let mesh = self.prisms.get(key, material, || prism(&outline_m.collect::<Vec<Vec2>>(), material));
+        let mesh = self.prisms.get(key, from_ref(material), || prism(&outline_m.collect::<Vec<Vec2>>(), material));
         Part { mesh, scale: Vec3::new(1.0, 1.0, object.size_m.z), pose: (outline_origin_m + first.push(0.0)).into() }
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use nalgebra::Matrix3;
 
 use super::files::Format;
-use super::model::{Face, Model};
+use super::model::{Face, Model, check_vertex};
 use super::{Fault, gltf, keywords, obj, open_material};
 use crate::config::{AssetsConfig, MaterialName, ModelAxis, ModelConfig, ModelSides};
 use crate::world::{Bounds, Material, Part, Sides, Vec3};
@@ -38,9 +38,8 @@ pub fn arranged(path: &Path, config: &ModelConfig, all: &AssetsConfig, purpose: 
     };
     let mut model =
         if format == Format::OpenMaterial { open_material::read(path, &read_mesh) } else { read_mesh(path) }?;
-    if !model.faces.iter().flat_map(|face| face.corners).all(|corner| corner.iter().all(|value| value.abs() < 1e12)) {
-        return Err("it has a vertex that is not a number within 1e12".into());
-    }
+    let corners = model.faces.iter().flat_map(|face| &face.corners);
+    corners.chain(model.wheels.iter().map(|wheel| &wheel.centre)).try_for_each(check_vertex)?;
     if model.faces.iter().all(|Face { corners: [a, b, c], .. }| (b - a).cross(&(c - a)) == Vec3::zeros()) {
         return Err("it has no triangles".into());
     }

@@ -48,6 +48,19 @@ fn is_plain(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || "._-".contains(letter)
 }
 
+/// Every file that the assets at these paths are made of. Paths of other files, and faults, are passed over.
+pub fn asset_files(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let (mut bundle, mut sources) = (Bundle::default(), Vec::new());
+    for path in paths.iter().filter(|path| path.is_dir() || Format::of(path).is_some()) {
+        _ = bundle.add(path);
+    }
+    while let Some((_, source)) = bundle.pending.first_key_value() {
+        sources.push(source.clone());
+        _ = bundle.take();
+    }
+    sources
+}
+
 impl Bundle {
     /// Adds a file, or the assets and licences in a folder, and gives its name in the tree.
     pub fn add(&mut self, path: &Path) -> Result<String, Fault> {

@@ -1,14 +1,15 @@
 //! Reads the files of assets, and no others than local, regular ones.
 
 use std::path::{Path, PathBuf};
-use std::{fmt::Display, fs};
+use std::{fmt::Display, fs, io::Read};
 
 use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::Fault;
 
-const MAX_FILE_BYTES: u64 = 1 << 32;
+/// Also of all the buffers of a glTF together.
+pub const MAX_FILE_BYTES: usize = 2 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -39,12 +40,16 @@ pub fn in_file(path: &Path, fault: impl Display) -> Fault {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
     let unreadable = |fault: &dyn Display| format!("cannot read {}: {fault}", path.display());
-    // Opening a pipe or reading a device might never end.
-    match fs::metadata(path).map_err(|error| unreadable(&error))? {
-        metadata if !metadata.is_file() => Err(unreadable(&"it is not a regular file")),
-        metadata if metadata.len() > MAX_FILE_BYTES => Err(unreadable(&"it is larger than 4 GiB")),
-        _ => fs::read(path).map_err(|error| unreadable(&error)),
-    }
+    // Opening a pipe or reading a device might never end, nor might a file that has more than its stated length.
+    let length = match fs::metadata(path).map_err(|error| unreadable(&error))? {
+        metadata if !metadata.is_file() => return Err(unreadable(&"it is not a regular file")),
+        metadata if metadata.len() > MAX_FILE_BYTES as u64 => return Err(unreadable(&"it is larger than 2 GiB")),
+        metadata => metadata.len(),
+    };
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize).map_err(|error| unreadable(&error))?;
+    let read = fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| unreadable(&error))
 }
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {

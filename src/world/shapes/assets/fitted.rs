@@ -63,7 +63,8 @@ impl FittedAsset {
     pub fn fit(&self, object: &Object, wheels: &[Wheel], parts: &mut Vec<Part>, notes: &mut Notes) {
         // Where the box gives no size, the asset keeps its proportions; with no height, it stands on the position.
         let stated = object.size_m.component_div(&self.size_m);
-        let is_stated = |scale: &f64| scale.is_normal();
+        // A flat asset has no size but for rounding, and stretching that would leave the range of f32.
+        let is_stated = |scale: &f64| scale.is_normal() && *scale < 1e12;
         let otherwise = stated.iter().copied().filter(is_stated).reduce(f64::min).unwrap_or(1.0);
         let scale = stated.map(|scale| if is_stated(&scale) { scale } else { otherwise });
         let half_m = self.size_m.component_mul(&scale) / 2.0;

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use arrange::{Purpose, arranged, world_parts};
 #[cfg(feature = "cli")]
-pub use bundle::Bundle;
+pub use bundle::{Bundle, asset_files};
 use files::Format;
 use fitted::FittedAsset;
 
@@ -28,6 +28,9 @@ use crate::world::{Material, Object, Part};
 
 /// Bounds the memory where a producer gives each object a reference of its own.
 const MAX_REFERENCES: usize = 1 << 14;
+/// So that missing assets do not crowd out other warnings.
+const MAX_MISSING_NAMED: usize = 200;
+const MAX_REFERENCE_BYTES: usize = 4096;
 
 /// Why an asset cannot be used, in words for its user.
 type Fault = String;
@@ -38,6 +41,7 @@ pub struct Assets {
     /// Indices into `sources`; `None` for a reference that leads to no file.
     references: BTreeMap<String, Option<usize>>,
     sources: Vec<Source>,
+    missing_named: usize,
 }
 
 /// A file with its settings, and what has been made of it.
@@ -115,6 +119,11 @@ impl Assets {
         if reference.is_empty() {
             return None;
         }
+        if reference.len() > MAX_REFERENCE_BYTES {
+            notes
+                .once("long reference", || format!("a model_reference of over {MAX_REFERENCE_BYTES} bytes is ignored"));
+            return None;
+        }
         if let Some(&known) = self.references.get(reference) {
             return known;
         }
@@ -134,14 +143,17 @@ impl Assets {
         index
     }
 
-    fn report_missing(&self, reference: &str, fault: &str, notes: &mut Notes) {
+    fn report_missing(&mut self, reference: &str, fault: &str, notes: &mut Notes) {
         let names_a_mesh = Path::new(reference).has_root() && Format::of(Path::new(reference)).is_some();
         if self.config.folders.is_empty() && self.config.models.is_empty() && !names_a_mesh {
             notes.once("no assets", || {
                 format!("the input names 3D models, such as \"{reference}\", but world.assets has none, so generated shapes stand in")
             });
-        } else {
+        } else if self.missing_named < MAX_MISSING_NAMED {
+            self.missing_named += 1;
             notes.once(reference, || unusable(reference, fault));
+        } else {
+            notes.once("many missing", || format!("over {MAX_MISSING_NAMED} assets are missing; no more are named"));
         }
     }
 }

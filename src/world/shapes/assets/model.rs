@@ -9,6 +9,7 @@ use crate::world::{Bounds, Material, Mesh, MeshBuilder, Sides, Triangle, Vec3};
 
 /// Bounds the memory where a small file places one mesh very many times.
 const MAX_FACES: usize = 20_000_000;
+const MAX_SURFACES: usize = 1_000_000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
@@ -16,7 +17,7 @@ pub struct Model {
     pub surfaces: Vec<Surface>,
     pub wheels: Vec<WheelNode>,
     /// The named nodes, each with its transform to the model's frame.
-    pub nodes: Vec<(String, Matrix4<f64>)>,
+    pub nodes: BTreeMap<String, Matrix4<f64>>,
     /// The first fault in a file that only describes its materials.
     pub material_fault: Option<Fault>,
 }
@@ -64,6 +65,11 @@ pub fn transformed(transform: &Matrix4<f64>, point: Vec3) -> Vec3 {
     (transform * point.push(1.0)).xyz()
 }
 
+pub fn check_vertex(vertex: &Vec3) -> Result<(), Fault> {
+    let is_sane = vertex.iter().all(|value| value.abs() < 1e12);
+    if is_sane { Ok(()) } else { Err("it has a vertex that is not a number within 1e12".into()) }
+}
+
 impl Face {
     pub fn transformed(mut self, transform: &Matrix4<f64>) -> Self {
         self.corners = self.corners.map(|corner| transformed(transform, corner));
@@ -78,10 +84,24 @@ impl Face {
 }
 
 impl Model {
-    pub fn push(&mut self, face: Face) -> Result<(), Fault> {
-        if self.faces.len() >= MAX_FACES {
-            return Err("it has more than 20 million triangles".into());
+    /// Whether it can take so many more faces and surfaces. Readers ask before they make them.
+    pub fn check_room(&self, faces: usize, surfaces: usize) -> Result<(), Fault> {
+        if self.faces.len().saturating_add(faces) > MAX_FACES {
+            return Err(format!("it has more than {MAX_FACES} triangles"));
         }
+        if self.surfaces.len() + surfaces > MAX_SURFACES {
+            return Err(format!("it has more than {MAX_SURFACES} materials and parts"));
+        }
+        Ok(())
+    }
+
+    pub fn reserve(&mut self, faces: usize) -> Result<(), Fault> {
+        self.check_room(faces, 0)?;
+        self.faces.try_reserve(faces).map_err(|_| "there is not enough memory for its triangles".into())
+    }
+
+    pub fn push(&mut self, face: Face) -> Result<(), Fault> {
+        self.reserve(1)?;
         self.faces.push(face);
         Ok(())
     }

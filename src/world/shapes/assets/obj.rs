@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
-
 use super::Fault;
 use super::files::{self, in_file, without_bom};
-use super::model::{Face, Model, Surface};
-use crate::world::shapes::encloses;
-use crate::world::{Sides, Vec2, Vec3};
+use super::model::{Face, Model, Surface, check_vertex};
+use crate::world::outline::Outline;
+use crate::world::{Sides, Vec3};
+
+/// A face with more corners is taken to be convex, which bounds the work.
+const MAX_CONCAVE_CORNERS: usize = 10_000;
 
 /// The text with its `mtllib` lines left out, and with each `usemtl` line as `tobj` expects it.
 pub fn without_libraries(bytes: &[u8]) -> String {
@@ -25,6 +26,9 @@ pub fn without_libraries(bytes: &[u8]) -> String {
 
 pub fn read(path: &Path) -> Result<Model, Fault> {
     let text = format!("mtllib names\n{}", without_libraries(&files::read(path)?));
+    let (mut model, lines) = (Model::default(), text.lines().map(str::split_whitespace));
+    let faces = lines.filter_map(|mut words| (words.next() == Some("f")).then(|| words.count().saturating_sub(2)));
+    model.reserve(faces.sum())?;
     let names: BTreeSet<&str> = text.lines().filter_map(|line| line.strip_prefix("usemtl ")).collect();
     let library = |_: &Path| {
         let materials = names.iter().map(|&name| tobj::Material { name: name.into(), ..Default::default() });
@@ -34,13 +38,14 @@ pub fn read(path: &Path) -> Result<Model, Fault> {
     let (groups, _) =
         tobj::load_obj_buf(&mut text.as_bytes(), &options, library).map_err(|error| in_file(path, error))?;
 
-    let (mut model, names) = (Model::default(), Vec::from_iter(&names));
+    let names = Vec::from_iter(&names);
     for (surface, tobj::Model { mesh, name }) in groups.into_iter().enumerate() {
         let name = mesh.material_id.and_then(|id| names.get(id)).map_or(name, |name| name.to_string());
         model.surfaces.push(Surface { name, material: None });
         let position = |&index: &u32| mesh.positions.chunks_exact(3).nth(index as usize).map(Vec3::from_column_slice);
         let corners: Vec<Vec3> =
             mesh.indices.iter().map(position).collect::<Option<_>>().ok_or("a face has a bad index")?;
+        corners.iter().try_for_each(check_vertex)?;
         // `tobj` lists no counts of corners if all faces are triangles.
         let mut counts = mesh.face_arities.iter().map(|&count| count as usize);
         let mut rest = &corners[..];
@@ -59,7 +64,7 @@ fn triangles(polygon: &[Vec3]) -> Vec<[Vec3; 3]> {
     let fan: Vec<_> = (2..polygon.len()).map(|last| [polygon[0], polygon[last - 1], polygon[last]]).collect();
     let area = |[a, b, c]: &[Vec3; 3]| (b - a).cross(&(c - a));
     let normal: Vec3 = fan.iter().map(area).sum();
-    if fan.iter().all(|triangle| area(triangle).dot(&normal) >= 0.0) {
+    if polygon.len() > MAX_CONCAVE_CORNERS || fan.iter().all(|triangle| area(triangle).dot(&normal) >= 0.0) {
         return fan;
     }
     concave_triangles(polygon, normal).unwrap_or(fan)
@@ -68,20 +73,8 @@ fn triangles(polygon: &[Vec3]) -> Vec<[Vec3; 3]> {
 /// `None` if the polygon crosses itself.
 fn concave_triangles(polygon: &[Vec3], normal: Vec3) -> Option<Vec<[Vec3; 3]>> {
     let axis = normal.iamax();
-    let flat = |corner: &Vec3| Vec2::new(corner[(axis + 1) % 3], corner[(axis + 2) % 3] * normal[axis].signum());
-    let outline: Vec<Vec2> = polygon.iter().map(flat).collect();
-    let mut triangulation = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
-    let insert = |point: &Vec2| triangulation.insert(Point2::new(point.x, point.y)).ok();
-    let handles: Vec<_> = outline.iter().map(insert).collect::<Option<_>>()?;
-    let mut corners = vec![Vec3::zeros(); triangulation.num_vertices()];
-    for (index, &from) in handles.iter().enumerate() {
-        corners[from.index()] = polygon[index];
-        let to = handles[(index + 1) % handles.len()];
-        if from != to && triangulation.try_add_constraint(from, to).is_empty() {
-            return None;
-        }
-    }
-    let inside =
-        triangulation.inner_faces().filter(|face| encloses(&outline, Vec2::new(face.center().x, face.center().y)));
-    Some(inside.map(|face| face.vertices().map(|vertex| corners[vertex.index()])).collect())
+    let flat = |corner: &Vec3| Vec3::new(corner[(axis + 1) % 3], corner[(axis + 2) % 3] * normal[axis].signum(), 0.0);
+    let corners: Vec<Vec3> = polygon.iter().map(flat).collect();
+    let (triangles, is_whole) = Outline::new(&corners).triangles();
+    is_whole.then(|| triangles.into_iter().map(|triangle| triangle.map(|at| polygon[at])).collect())
 }

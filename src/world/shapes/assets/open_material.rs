@@ -1,13 +1,13 @@
 //! Reads ASAM OpenMATERIAL 3D: assets (.xoma), mappings (.xomm), materials (.xomp) and BRDF tables (.xompt).
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use std::f64::consts::{PI, TAU};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::files::{Format, in_file, named_by_path, read_json};
+use super::files::{Format, identity, in_file, named_by_path, read_json};
 use super::model::{Face, Model, Surface};
 use super::texture::Texture;
 use super::{Fault, keywords};
@@ -17,6 +17,11 @@ use crate::world::{Backscatter, Material, Measured};
 const MAX_DEPTH: usize = 8;
 /// How near a tabulated direction must be to that of the beam.
 const TOLERANCE_RAD: f64 = 0.02;
+/// A row with a larger BRDF is ignored. The best retroreflectors have about 1000 per steradian.
+const MAX_BRDF: f64 = 1e6;
+/// Of a mapping, and of an asset. They bound the work.
+const MAX_COLOURS: usize = 1024;
+const MAX_TEXTURES: usize = 1024;
 
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
@@ -71,7 +76,7 @@ struct Metadata {
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
 struct Properties {
-    brdf_uris: Vec<String>,
+    brdf_uris: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -98,12 +103,19 @@ pub fn read(path: &Path, read_mesh: &dyn Fn(&Path) -> Result<Model, Fault>) -> R
     Ok(Model { material_fault: reader.fault, ..model })
 }
 
+#[derive(Default)]
+struct KnownMaterial {
+    name: String,
+    tables: Vec<Backscatter>,
+    /// The tables with each fallback that they have been given, for surfaces to share.
+    measured: Vec<Arc<Measured>>,
+}
+
 /// Reads each file once, however often it is named.
 struct Reader<'a> {
     read_mesh: &'a dyn Fn(&Path) -> Result<Model, Fault>,
     assets: BTreeMap<PathBuf, Model>,
-    /// Each material's own name and its tables.
-    materials: BTreeMap<PathBuf, (String, Vec<Backscatter>)>,
+    materials: BTreeMap<PathBuf, KnownMaterial>,
     fault: Option<Fault>,
 }
 
@@ -125,14 +137,22 @@ impl Reader<'_> {
         {
             self.map_materials(path, &asset, &mapping, &mut model)?;
         }
+        let (mut held, mut faces, mut surfaces) = (Vec::new(), 0, 0);
         for ExternalAsset { reference_node, external_asset_uri } in &asset.external_asset_references {
-            let node = model.nodes.iter().find(|(name, _)| name == reference_node);
-            let transform = node.ok_or_else(|| in_file(&mesh, format_args!("it has no node {reference_node}")))?.1;
-            let inner_path = named_by_path(path, external_asset_uri)?;
+            let node = model.nodes.get(reference_node);
+            let transform = *node.ok_or_else(|| in_file(&mesh, format_args!("it has no node {reference_node}")))?;
+            let inner_path = identity(&named_by_path(path, external_asset_uri)?);
             if !self.assets.contains_key(&inner_path) {
                 let inner = self.asset(&inner_path, depth + 1)?;
                 self.assets.insert(inner_path.clone(), inner);
             }
+            let inner = &self.assets[&inner_path];
+            (faces, surfaces) = (faces + inner.faces.len(), surfaces + inner.surfaces.len());
+            model.check_room(faces, surfaces)?;
+            held.push((inner_path, transform));
+        }
+        model.reserve(faces)?;
+        for (inner_path, transform) in held {
             let (inner, first_surface) = (&self.assets[&inner_path], model.surfaces.len());
             for face in &inner.faces {
                 model.push(Face {
@@ -154,10 +174,11 @@ impl Reader<'_> {
         model: &mut Model,
     ) -> Result<(), Fault> {
         let rows = &mapping.material_mapping;
+        // Of those with one key, the first counts.
+        let by_key: BTreeMap<_, _> = rows.iter().rev().map(|row| (&row[0], row)).collect();
+        let keys: BTreeMap<_, _> = asset.material_replacements.iter().rev().map(|(name, key)| (name, key)).collect();
         for surface in &mut model.surfaces {
-            let replacement = asset.material_replacements.iter().find(|(name, _)| *name == surface.name);
-            let key = replacement.map_or(&surface.name, |(_, key)| key);
-            if let Some(row) = rows.iter().find(|row| row[0] == *key) {
+            if let Some(row) = by_key.get(keys.get(&surface.name).copied().unwrap_or(&surface.name)) {
                 surface.material = self.material(mapping, row, &surface.name);
             }
         }
@@ -165,7 +186,14 @@ impl Reader<'_> {
         let coloured: Vec<(&Vec<String>, [u8; 3])> =
             rows.iter().filter_map(|row| Some((row, colour(&row[0])?))).collect();
         let palette: Vec<[u8; 3]> = coloured.iter().map(|(_, colour)| *colour).collect();
-        for (name, uri) in asset.material_texture_assignment.iter().filter(|_| !palette.is_empty()) {
+        if palette.len() > MAX_COLOURS || asset.material_texture_assignment.len() > MAX_TEXTURES {
+            let fault = in_file(path, format_args!("it has over {MAX_TEXTURES} textures or {MAX_COLOURS} colours"));
+            self.fault.get_or_insert(fault);
+            return Ok(());
+        }
+        // A second texture for one material would split its faces all over again.
+        let textures: BTreeMap<_, _> = asset.material_texture_assignment.iter().cloned().collect();
+        for (name, uri) in textures.iter().filter(|_| !palette.is_empty()) {
             let texture = named_by_path(path, uri).and_then(|path| Texture::read(&path, &palette));
             let Some(texture) = self.if_readable(texture) else { continue };
             // The surface of each colour, made when it is first met.
@@ -191,26 +219,32 @@ impl Reader<'_> {
     /// The material of a mapping's row; `None` if it has neither tables nor a telling name.
     fn material(&mut self, mapping: &Mapping, row: &[String], surface_name: &str) -> Option<Material> {
         let path = self.if_readable(named_by_path(&mapping.path, &row[1]));
-        let (name, tables) = path.map(|path| self.material_file(&path)).unwrap_or_default();
+        let mut unknown = KnownMaterial::default();
+        let KnownMaterial { name, tables, measured } = path.map_or(&mut unknown, |path| self.material_file(&path));
         let fallback = [name.as_str(), row.get(2).map_or("", |description| description), surface_name]
             .into_iter()
             .find_map(keywords::material);
         if tables.is_empty() {
             return fallback;
         }
-        Some(Material::Measured(Arc::new(Measured { fallback: fallback.unwrap_or(Material::Concrete), tables })))
+        let fallback = fallback.unwrap_or(Material::Concrete);
+        let variant = measured.iter().position(|known| known.fallback == fallback).unwrap_or_else(|| {
+            measured.push(Arc::new(Measured { fallback, tables: tables.clone() }));
+            measured.len() - 1
+        });
+        Some(Material::Measured(measured[variant].clone()))
     }
 
-    fn material_file(&mut self, path: &Path) -> (String, Vec<Backscatter>) {
-        if !self.materials.contains_key(path) {
+    fn material_file(&mut self, path: &Path) -> &mut KnownMaterial {
+        let known = self.materials.remove(path).unwrap_or_else(|| {
             let file: MaterialFile = self.if_readable(read_json(path)).unwrap_or_default();
             let tables =
                 file.material_properties.brdf_uris.iter().map(|uri| read_json::<BrdfFile>(&named_by_path(path, uri)?));
             let rows =
                 tables.filter_map(|table| self.if_readable(table)).flat_map(|table| table.brdf.lookup_table).collect();
-            self.materials.insert(path.into(), (file.metadata.name, backscatter(rows)));
-        }
-        self.materials[path].clone()
+            KnownMaterial { name: file.metadata.name, tables: backscatter(rows), measured: Vec::new() }
+        });
+        self.materials.entry(path.into()).or_insert(known)
     }
 }
 
@@ -225,7 +259,9 @@ fn backscatter(mut rows: Vec<[f64; 5]>) -> Vec<Backscatter> {
     // Along the normal, every azimuth is the same direction.
     let leads_back =
         |zenith: f64, azimuth: f64| azimuth.abs().min((TAU - azimuth).abs()) <= TOLERANCE_RAD || zenith == 0.0;
-    rows.retain(|&[_, _, zenith, azimuth, brdf]| leads_back(zenith, azimuth) && brdf >= 0.0);
+    rows.retain(|&[_, incidence, zenith, azimuth, brdf]| {
+        leads_back(zenith, azimuth) && incidence.abs().max(zenith.abs()) <= PI && (0.0..=MAX_BRDF).contains(&brdf)
+    });
     rows.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])).then(a[2].total_cmp(&b[2])));
     let at_incidence = |rows: &[[f64; 5]]| {
         let incidence_rad = rows[0][1];

@@ -12,7 +12,10 @@ use super::model::Face;
 /// A face of several colours is quartered at most this often, and no further than to edges of `FINEST_M`.
 const MAX_SPLITS: u32 = 6;
 const FINEST_M: f64 = 0.05;
-const MAX_IMAGE_BYTES: usize = 1 << 30;
+/// In width and in height.
+const MAX_TEXELS: u32 = 16_384;
+/// The most that a PNG can be compressed: 1032 times, and one bit for four bytes.
+const BEST_COMPRESSION: usize = 1032 * 32;
 
 pub struct Texture<'a> {
     size: Vector2<f32>,
@@ -25,12 +28,18 @@ pub struct Texture<'a> {
 impl<'a> Texture<'a> {
     /// Reads a PNG whose colours are those of `palette`, which is not empty.
     pub fn read(path: &Path, palette: &'a [[u8; 3]]) -> Result<Self, Fault> {
-        let mut decoder = Decoder::new(Cursor::new(files::read(path)?));
+        let file = files::read(path)?;
+        let mut decoder = Decoder::new(Cursor::new(&file));
         decoder.set_transformations(Transformations::normalize_to_color8());
         let unreadable = |error| in_file(path, format_args!("it is not a readable PNG: {error}"));
         let mut reader = decoder.read_info().map_err(unreadable)?;
-        let bytes = reader.output_buffer_size().filter(|&bytes| bytes <= MAX_IMAGE_BYTES);
-        let mut pixels = vec![0; bytes.ok_or_else(|| in_file(path, "the image is larger than 1 GiB"))?];
+        if reader.info().width.max(reader.info().height) > MAX_TEXELS {
+            return Err(in_file(path, format_args!("it is over {MAX_TEXELS} texels wide or high")));
+        }
+        let bytes = reader.output_buffer_size().filter(|&bytes| bytes / BEST_COMPRESSION <= file.len());
+        let (bytes, mut pixels) = (bytes.ok_or_else(|| in_file(path, "it is too short for its size"))?, Vec::new());
+        pixels.try_reserve_exact(bytes).map_err(|error| in_file(path, error))?;
+        pixels.resize(bytes, 0);
         let frame = reader.next_frame(&mut pixels).map_err(unreadable)?;
         let size = Vector2::new(frame.width as f32, frame.height as f32);
         Ok(Self { size, width: frame.width as usize, channels: frame.color_type.samples(), pixels, palette })

@@ -70,46 +70,76 @@ fn component(code: u32) -> Result<Component, Fault> {
     })
 }
 
-impl Data<'_> {
-    /// The elements of an accessor that should have `N` numbers to each.
-    pub fn read<const N: usize>(&self, index: usize) -> Result<Vec<[f64; N]>, Fault> {
-        /// An accessor with no buffer could ask for any amount of memory.
-        const MAX_ZEROS: usize = 1 << 24;
+/// Elements at even steps in a buffer that is known to hold them all.
+struct Strided<'a, const N: usize> {
+    bytes: &'a [u8],
+    stride: usize,
+    component: Component,
+    count: usize,
+}
+
+impl<const N: usize> Strided<'_, N> {
+    fn get(&self, index: usize) -> [f64; N] {
+        let (size, _, number) = self.component;
+        std::array::from_fn(|place| number(&self.bytes[index * self.stride + place * size..]))
+    }
+}
+
+/// The elements of an accessor, of `N` numbers each. They are read when asked for, so a count costs nothing.
+pub struct Elements<'a, const N: usize> {
+    pub count: usize,
+    /// Without it, they are zeros.
+    dense: Option<Strided<'a, N>>,
+    /// Places in rising order, and what replaces the elements there.
+    sparse: Option<(Strided<'a, 1>, Strided<'a, N>)>,
+    /// The value that stands for 1, if they are normalised.
+    one: Option<f64>,
+}
+
+impl<const N: usize> Elements<'_, N> {
+    pub fn get(&self, index: usize) -> Option<[f64; N]> {
+        if index >= self.count {
+            return None;
+        }
+        let replaced = self.sparse.as_ref().and_then(|(places, values)| {
+            let (mut low, mut high) = (0, places.count);
+            while low < high {
+                let middle = low.midpoint(high);
+                (low, high) = if places.get(middle)[0] < index as f64 { (middle + 1, high) } else { (low, middle) };
+            }
+            (low < places.count && places.get(low)[0] == index as f64).then(|| values.get(low))
+        });
+        let element = replaced.or_else(|| self.dense.as_ref().map(|dense| dense.get(index))).unwrap_or([0.0; N]);
+        Some(self.one.map_or(element, |one| element.map(|value| (value / one).max(-1.0))))
+    }
+}
+
+impl<'a> Data<'a> {
+    pub fn elements<const N: usize>(&self, index: usize) -> Result<Elements<'a, N>, Fault> {
         let Accessor { buffer_view, byte_offset, component_type, normalized, count, ref shape, ref sparse } =
             *item(self.accessors, index, "accessor")?;
         if ![("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("MAT4", 16)].contains(&(shape, N)) {
             return Err(format!("accessor {index} has the wrong type, {shape}"));
         }
-        let mut elements = match buffer_view {
-            Some(buffer_view) => self.elements(Run { buffer_view, byte_offset, component_type }, count)?,
-            None if count <= MAX_ZEROS / N => vec![[0.0; N]; count],
-            None => return Err(format!("accessor {index} has no buffer view")),
-        };
-        if let Some(Sparse { count, indices, values }) = *sparse {
-            let values = self.elements(Run { component_type, ..values }, count)?;
-            for ([place], value) in self.elements(indices, count)?.into_iter().zip(values) {
-                *elements.get_mut(place as usize).ok_or("a sparse index is out of range")? = value;
-            }
-        }
-        if normalized {
-            let (_, one, _) = component(component_type)?;
-            elements.iter_mut().flatten().for_each(|value| *value = (*value / one).max(-1.0));
-        }
-        Ok(elements)
+        let dense =
+            buffer_view.map(|buffer_view| self.strided(Run { buffer_view, byte_offset, component_type }, count));
+        let sparse = sparse.as_ref().map(|&Sparse { count, indices, values }| {
+            Ok::<_, Fault>((self.strided(indices, count)?, self.strided(Run { component_type, ..values }, count)?))
+        });
+        let one = normalized.then_some(component(component_type)?.1);
+        Ok(Elements { count, dense: dense.transpose()?, sparse: sparse.transpose()?, one })
     }
 
-    fn elements<const N: usize>(&self, run: Run, count: usize) -> Result<Vec<[f64; N]>, Fault> {
-        let (view, (size, _, number)) =
-            (item(self.views, run.buffer_view, "buffer view")?, component(run.component_type)?);
+    fn strided<const N: usize>(&self, run: Run, count: usize) -> Result<Strided<'a, N>, Fault> {
+        let (view, component) = (item(self.views, run.buffer_view, "buffer view")?, component(run.component_type)?);
         let buffer = item(self.buffers, view.buffer, "buffer")?;
         let bytes =
             buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length)?.get(run.byte_offset..));
-        let starts = bytes.unwrap_or_default().chunks(view.byte_stride.unwrap_or(0).max(N * size));
-        let whole = starts.take(count).filter(|bytes| bytes.len() >= N * size);
-        let elements: Vec<_> = whole.map(|bytes| std::array::from_fn(|place| number(&bytes[place * size..]))).collect();
-        if elements.len() < count {
+        let (bytes, size) = (bytes.unwrap_or_default(), N * component.0);
+        let stride = view.byte_stride.unwrap_or(0).max(size);
+        if count > bytes.len().checked_sub(size).map_or(0, |spare| spare / stride + 1) {
             return Err(format!("buffer view {} is too short for its data, or its buffer is", run.buffer_view));
         }
-        Ok(elements)
+        Ok(Strided { bytes, stride, component, count })
     }
 }

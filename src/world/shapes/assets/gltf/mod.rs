@@ -4,18 +4,20 @@
 //! map coordinates by decimetres, and its readers panic on some broken files.
 
 mod accessor;
+mod primitive;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::{borrow::Cow, path::Path};
 
 use ::gltf::Glb;
 use accessor::{Accessor, Data, View};
 use data_url::DataUrl;
 use nalgebra::{Matrix4, Quaternion};
+use primitive::{Primitive, Triangles};
 use serde::Deserialize;
 
 use super::Fault;
-use super::files::{self, in_file, named_by_uri, parse_json};
+use super::files::{self, MAX_FILE_BYTES, in_file, named_by_uri, parse_json};
 use super::model::{Face, Freedom, Model, Mount, Surface, WheelNode, transformed};
 use crate::world::{Rotation, Sides, Vec3};
 
@@ -56,14 +58,6 @@ struct Node {
 #[derive(Deserialize)]
 struct Mesh {
     primitives: Vec<Primitive>,
-}
-
-#[derive(Deserialize)]
-struct Primitive {
-    attributes: BTreeMap<String, usize>,
-    indices: Option<usize>,
-    material: Option<usize>,
-    mode: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -113,7 +107,15 @@ pub fn read(path: &Path) -> Result<Model, Fault> {
             Err(_) => files::read(&named_by_uri(path, uri)?).map(Cow::from),
         },
     };
-    let buffers: Vec<_> = document.buffers.iter().map(buffer).collect::<Result<_, Fault>>()?;
+    let (mut buffers, mut total_bytes) = (Vec::new(), 0);
+    for bytes in document.buffers.iter().map(buffer) {
+        let bytes: Cow<[u8]> = bytes?;
+        total_bytes += bytes.len();
+        if total_bytes > MAX_FILE_BYTES {
+            return Err(in_file(path, "its buffers are larger than 2 GiB"));
+        }
+        buffers.push(bytes);
+    }
     let data = Data { accessors: &document.accessors, views: &document.buffer_views, buffers: &buffers };
     document.model(&data).map_err(|fault| in_file(path, fault))
 }
@@ -126,18 +128,28 @@ impl Document {
         let surface = |material: &Material| Surface { name: material.name.clone(), material: None };
         let mut model = Model { surfaces: self.materials.iter().map(surface).collect(), ..Model::default() };
         let placings = self.placings(&mut model)?;
-        for (node, placing) in self.nodes.iter().zip(&placings) {
-            let (Some(mesh), Some((transform, mount))) = (node.mesh, *placing) else { continue };
+        let placed =
+            self.nodes.iter().zip(&placings).filter_map(|(node, placing)| Some((node, node.mesh?, (*placing)?)));
+        // A fault in a mesh counts only if the scene has it.
+        let meshes: Vec<_> = self.meshes.iter().map(|mesh| mesh.open(data)).collect();
+        let opened = |mesh: usize| item(&meshes, mesh, "mesh")?.as_ref().map_err(Fault::clone);
+        let mut faces = 0_usize;
+        for (_, mesh, _) in placed.clone() {
+            faces = faces.saturating_add(opened(mesh)?.1);
+        }
+        model.reserve(faces)?;
+
+        for (node, mesh, (transform, mount)) in placed {
             let transform = node.skin.map_or(Ok(transform), |skin| self.bind_pose(skin, &placings, data))?;
-            for primitive in &item(&self.meshes, mesh, "mesh")?.primitives {
-                let material = primitive.material.map(|index| item(&self.materials, index, "material")).transpose()?;
+            // For the primitives that have no material.
+            let own_surface = model.surfaces.len();
+            model.surfaces.push(Surface { name: node.name.clone(), material: None });
+            for triangles in &opened(mesh)?.0 {
+                let material = triangles.material.map(|index| item(&self.materials, index, "material")).transpose()?;
                 let sides =
                     if material.is_none_or(|material| material.double_sided) { Sides::Both } else { Sides::Front };
-                let surface = primitive.material.unwrap_or_else(|| {
-                    model.surfaces.push(Surface { name: node.name.clone(), material: None });
-                    model.surfaces.len() - 1
-                });
-                primitive.visit_triangles(data, |corners, texture_at| {
+                let surface = triangles.material.unwrap_or(own_surface);
+                triangles.visit(|corners, texture_at| {
                     model.push(Face { corners, texture_at, surface, sides, mount }.transformed(&transform))
                 })?;
             }
@@ -162,7 +174,7 @@ impl Document {
             if placings[index].replace(placing).is_some() {
                 return Err(format!("node {index} is part of a cycle or has two parents"));
             }
-            model.nodes.push((node.name.clone(), transform));
+            model.nodes.entry(node.name.clone()).or_insert(transform);
             pending.extend(node.children.iter().map(|&child| (child, placing)));
         }
         Ok(placings)
@@ -179,7 +191,17 @@ impl Document {
         let joint =
             item(placings, *item(&skin.joints, 0, "joint")?, "node")?.map_or(Matrix4::identity(), |placing| placing.0);
         let Some(matrices) = skin.inverse_bind_matrices else { return Ok(joint) };
-        Ok(joint * Matrix4::from_column_slice(item(&data.read::<16>(matrices)?, 0, "bind matrix")?))
+        Ok(joint * Matrix4::from_column_slice(&data.elements::<16>(matrices)?.get(0).ok_or("it has no bind matrix")?))
+    }
+}
+
+impl Mesh {
+    /// Its primitives that have triangles, and how many those are.
+    fn open<'a>(&self, data: &Data<'a>) -> Result<(Vec<Triangles<'a>>, usize), Fault> {
+        let opened = self.primitives.iter().filter_map(|primitive| primitive.open(data).transpose());
+        let primitives: Vec<Triangles> = opened.collect::<Result<_, _>>()?;
+        let count = primitives.iter().map(|triangles| triangles.count).fold(0, usize::saturating_add);
+        Ok((primitives, count))
     }
 }
 
@@ -200,47 +222,11 @@ fn wheel_mount(name: &str, transform: &Matrix4<f64>, wheels: &mut Vec<WheelNode>
     let name = name.strip_prefix("Grp_Wheel_")?;
     let (numbers, freedom) = kinds.into_iter().find_map(|(kind, freedom)| Some((name.strip_prefix(kind)?, freedom)))?;
     let (axle, index) = numbers.split_once('_')?;
-    let [axle, index] = [axle.parse::<u8>().ok()?, index.parse().ok()?].map(u32::from);
+    let number = |text: &str| text.parse::<u32>().ok().filter(|&number| number < 32);
+    let [axle, index] = [number(axle)?, number(index)?];
     let wheel = wheels.iter().position(|wheel| (wheel.axle, wheel.index) == (axle, index)).unwrap_or_else(|| {
         wheels.push(WheelNode { axle, index, centre: transformed(transform, Vec3::zeros()) });
         wheels.len() - 1
     });
     Some(Mount { wheel, freedom })
-}
-
-impl Primitive {
-    /// Calls `visit` with the corners and texture coordinates of each triangle. Points and lines have none.
-    fn visit_triangles(
-        &self,
-        data: &Data,
-        mut visit: impl FnMut([Vec3; 3], [[f32; 2]; 3]) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        const LIST: u32 = 4;
-        const STRIP: u32 = 5;
-        const FAN: u32 = 6;
-        let (Some(&positions), mode @ LIST..=FAN) = (self.attributes.get("POSITION"), self.mode.unwrap_or(LIST)) else {
-            return Ok(());
-        };
-        let positions = data.read::<3>(positions)?;
-        let texture = self.attributes.get("TEXCOORD_0").map_or(Ok(Vec::new()), |&accessor| data.read::<2>(accessor))?;
-        let indices: Vec<usize> = match self.indices {
-            Some(accessor) => data.read::<1>(accessor)?.into_iter().map(|[index]| index as usize).collect(),
-            None => (0..positions.len()).collect(),
-        };
-        if let Some(index) = indices.iter().find(|&&index| index >= positions.len()) {
-            return Err(format!("a triangle has the index {index}, but there are {} vertices", positions.len()));
-        }
-        for first in (0..indices.len().saturating_sub(2)).step_by(if mode == LIST { 3 } else { 1 }) {
-            let places = match mode {
-                FAN => [0, first + 1, first + 2],
-                STRIP if first % 2 == 1 => [first + 1, first, first + 2],
-                _ => [first, first + 1, first + 2],
-            };
-            let vertices = places.map(|place| indices[place]);
-            let texture_at =
-                vertices.map(|vertex| texture.get(vertex).map_or([0.0; 2], |at| at.map(|value| value as f32)));
-            visit(vertices.map(|vertex| positions[vertex].into()), texture_at)?;
-        }
-        Ok(())
-    }
 }

@@ -1,12 +1,15 @@
 //! The ground of one scan: the road's, made to fit the objects wherever its height is only a guess.
 
+mod bend;
+
 use std::sync::Arc;
 
-use super::chunks::Chunks;
+use bend::{Bend, BentTerrain};
+
 use super::fixed::FixedWorld;
 use super::mend::note_if_half_buried;
 use super::polyline::distance_m;
-use super::road::{Cover, Face, Net, Road, column};
+use super::road::{Cover, Road, column};
 use super::{Body, Bounds, Class, Material, Mesh, MeshBuilder, NO_OBJECT, Object, Part, Pose, Sides, Vec3, placed};
 use crate::notes::Notes;
 
@@ -18,9 +21,11 @@ const SUNK_M: f64 = 0.25;
 const AFLOAT_M: f64 = 1.0;
 /// A vehicle that is above a lower one by more than this slope is carried, or on a bridge that nothing describes.
 const STEEPEST_SLOPE: f64 = 0.3;
+/// The terrain is bent for so many moving objects and so many stationary ones, which bounds the work.
+const MAX_STANCES: usize = 1000;
 
 /// A box at the end of the scan.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stance {
     id: u64,
     class: Class,
@@ -62,6 +67,7 @@ pub struct Ground {
     pub others: Vec<Stance>,
     /// From -1 to 1 in x and y.
     square: Arc<Mesh>,
+    bent: BentTerrain,
 }
 
 impl Default for Ground {
@@ -69,14 +75,14 @@ impl Default for Ground {
         let mut square = MeshBuilder::default();
         let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
         square.quad(corners.map(|[x, y]| Vec3::new(x, y, 0.0)), &Material::Asphalt);
-        Self { others: Vec::new(), square: Arc::new(square.build(Sides::Front)) }
+        Self { others: Vec::new(), square: Arc::new(square.build(Sides::Front)), bent: BentTerrain::default() }
     }
 }
 
 impl Ground {
     /// Adds the ground within `region`. A host that is not `on_wheels` says nothing about a road's height.
     pub fn add(
-        &self,
+        &mut self,
         fixed: &FixedWorld,
         (host, on_wheels): (Stance, bool),
         region: &Bounds,
@@ -147,12 +153,10 @@ impl Ground {
         } else {
             let raised =
                 |stance: &Stance| Stance { foot: Pose::translation(0.0, 0.0, drop_m) * stance.foot, ..*stance };
-            let mut stances = supported(standing().filter(is_off_road).map(raised).collect(), host.id);
-            stances.extend(buried());
-            let apron = (!has_terrain || on_wheels && is_off_road(&&host)).then_some(plane);
-            bent_terrain(road, &stances, apron, &everywhere, reach_m)
-                .into_bodies(NO_OBJECT)
-                .for_each(|body| add(&body));
+            let mut stances = supported(nearest(standing().filter(is_off_road).map(raised), &host), host.id);
+            stances.extend(nearest(buried().copied(), &host));
+            let apron = (!has_terrain || on_wheels && is_off_road(&&host)).then_some((plane, reach_m));
+            self.bent.bodies(&fixed.road, Bend::new(stances, apron, &everywhere)).iter().for_each(add);
         }
     }
 
@@ -172,6 +176,15 @@ fn has_terrain(road: &Road, &Bounds { min, max }: &Bounds) -> bool {
     corners.into_iter().all(|corner| road.surface.level_at(corner).is_some())
 }
 
+/// Those that are nearest to the host, by id.
+fn nearest(stances: impl Iterator<Item = Stance>, host: &Stance) -> Vec<Stance> {
+    let mut stances = Vec::from_iter(stances);
+    stances.sort_by_key(|stance| distance_m(stance.foot_m(), host.foot_m()).to_bits());
+    stances.truncate(MAX_STANCES);
+    stances.sort_by_key(|stance| stance.id);
+    stances
+}
+
 /// Those that the ground can rise to, the lowest first. The host is always among them.
 fn supported(mut stances: Vec<Stance>, host_id: u64) -> Vec<Stance> {
     stances.sort_by(|a, b| a.foot_m().z.total_cmp(&b.foot_m().z));
@@ -186,52 +199,4 @@ fn supported(mut stances: Vec<Stance>, host_id: u64) -> Vec<Stance> {
         }
     }
     kept
-}
-
-/// The open terrain of `region` anew, through the undersides of `stances`. Near the host it follows `apron`.
-fn bent_terrain(road: &Road, stances: &[Stance], apron: Option<Pose>, region: &Bounds, reach_m: f64) -> Chunks {
-    /// Guessed points this close to a vehicle are dropped, so that the ground comes to it gently.
-    const RUN_UP_M: f64 = 20.0;
-    let mut open = Vec::new();
-    road.surface.visit(region, |face| open.extend((face.cover == Cover::Open).then_some(face.corners)));
-    let mut net = Net::default();
-    road.rim.visit(&Bounds::of(open.iter().flatten().copied()), |edge| _ = net.add_line(edge));
-    stances.iter().for_each(|stance| _ = net.add_line(&stance.outline_m()));
-
-    let is_clear = |point: Vec3| stances.iter().all(|stance| distance_m(stance.foot_m(), point) > RUN_UP_M);
-    let ring = |plane: &Pose, half_m: f64, net: &mut Net| {
-        let step = |at: i32| Vec3::new(f64::from(at / 3 - 1), f64::from(at % 3 - 1), 0.0) * half_m;
-        for point in (0..9).map(|at| plane.translation.vector + step(at)).filter(|&point| is_clear(point)) {
-            net.add_point(point.xy().push(height_on(plane, point)));
-        }
-    };
-    let mut taken = (Vec3::zeros(), 0.0);
-    if let Some(plane) = apron {
-        let (centre, widest_m) = (plane.translation.vector, reach_m + 2.0 * RUN_UP_M);
-        let half_m = road.rim.nearest_to(centre).map_or(widest_m, |rim| widest_m.min(distance_m(rim, centre) / 3.0));
-        taken = (centre, 1.5 * half_m);
-        ring(&plane, half_m, &mut net);
-        if !has_terrain(road, region) {
-            ring(&plane, widest_m, &mut net);
-        }
-    }
-    // The points beyond the region stay, since they carry the terrain to its edge.
-    let is_beyond = |point: Vec3| !region.overlaps(&Bounds::of([point])) && taken.1 < 1.5 * reach_m;
-    for point in open.into_iter().flatten() {
-        if is_beyond(point) || is_clear(point) && distance_m(taken.0, point) > taken.1 {
-            net.add_point(point);
-        }
-    }
-
-    let material = if road.surface.is_empty() { Material::Asphalt } else { Material::Terrain };
-    let mut chunks = Chunks::default();
-    let faces = net.triangles().into_iter().filter_map(|at| Face::new(at.map(|index| net.points[index]), Cover::Open));
-    for face in faces {
-        // Under a bridge there is both a lane and open terrain.
-        let found = road.surface.best_at(face.centre(), |_, cover| Some(std::cmp::Reverse(cover)));
-        if found.is_none_or(|(_, cover)| cover == Cover::Open) {
-            chunks.triangle(face.corners, &material);
-        }
-    }
-    chunks
 }
