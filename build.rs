@@ -14,6 +14,7 @@ fn main() -> Result<()> {
     compile_schema(&out_dir)?;
     // The nested build has no `cli` feature, which is what ends the recursion.
     if env::var_os("CARGO_FEATURE_CLI").is_some() {
+        compile_foxglove_schema(&out_dir)?;
         println!("cargo::rerun-if-env-changed={PREBUILT_LIBRARY}");
         let library = match env::var_os(PREBUILT_LIBRARY) {
             Some(path) => std::path::absolute(path)?,
@@ -29,6 +30,14 @@ fn compile_schema(out_dir: &Path) -> Result<()> {
     let descriptors = protox::compile(["input.proto", "output.proto", "tis.proto"], ["osi-proto"])?;
     fs::write(out_dir.join("osi3.descriptors"), descriptors.encode_to_vec())?;
     Ok(prost_build::Config::new().compile_fds(descriptors)?)
+}
+
+/// Without comments, since those of Google's timestamp would run as doctests.
+fn compile_foxglove_schema(out_dir: &Path) -> Result<()> {
+    let mut compiler = protox::Compiler::new(["osi-proto/foxglove"])?;
+    let descriptors = compiler.include_imports(true).open_file("foxglove.proto")?.file_descriptor_set();
+    fs::write(out_dir.join("foxglove.descriptors"), descriptors.encode_to_vec())?;
+    Ok(prost_build::Config::new().compile_well_known_types().compile_fds(descriptors)?)
 }
 
 /// Cargo does not hand a binary its own package's `cdylib`, so a second Cargo builds it.

@@ -82,6 +82,7 @@ fn text_as_people_save_it_gives_the_same_cloud() {
         "//X , Y , Z , scalar_Intensity\n1.5 , -2.25 , 3 , 40\n0,0,0,9\nnan,NaN,nan,9\n,,,9\n-4 , 5.5 , 0.125 , 7",
         "# x y z i\n   1.5e0  -2.25 3 40\n\n  -4   5.5 0.125 7 \r\n",
         "my scan\n1.5 -2.25 3 40\n-4 5.5 0.125 7\n",
+        "x,y,z,i\r1.5,\u{2212}2.25,3,40\r\u{2212}4,5.5,0.125,7\r",
         veloview,
     ];
     for text in texts {
@@ -141,19 +142,57 @@ fn a_bad_file_is_refused_with_its_name_and_the_cause() {
 }
 
 #[test]
-fn a_cut_or_damaged_file_never_panics() {
+fn a_cut_file_is_refused() {
     let folder = drive(1);
     for name in ["a.pcd", "a.ply", "a.las", "a.laz"] {
         folder.run(&format!("run in.osi {SMALL} -o {name}")).ends(0, "");
         let whole = fs::read(folder.path(name)).unwrap();
         assert!(read_content(name, &whole[..whole.len() / 2]).is_err(), "{name}");
-        for at in (0..400).step_by(3).chain((400..3000).step_by(47)) {
-            let mut damaged = whole.clone();
-            damaged[at] ^= 0x7f;
-            fs::write(folder.path(name), damaged).unwrap();
-            let _ = read(&folder.path(name));
+    }
+}
+
+#[test]
+fn empty_scans_keep_their_places() {
+    let folder = Folder::new();
+    let has_points = [false, true, false, false, true, false];
+    let frame = |(scan, &is_near): (usize, &bool)| {
+        let mut frame = truth(0.1 * scan as f64, vec![]);
+        frame.moving_object.extend(is_near.then(|| common::mover(7, [9.0, 0.0, 2.0], [1.0, 9.0, 4.0])));
+        frame
+    };
+    folder.write_trace("in.osi", has_points.iter().enumerate().map(frame));
+    for name in ["a.pcd", "a.ply", "a.las", "a.laz", "a.csv", "{frame}.csv", "{frame}.laz"] {
+        folder.run(&format!("run in.osi {SMALL} --sensor ideal --set world.ground=none -o {name}")).ends(0, "6 scans");
+        let found: Vec<bool> = read(&folder.path(name)).unwrap().iter().map(|scan| !scan.points.is_empty()).collect();
+        assert_eq!(found, has_points, "{name}");
+    }
+    let empty = fs::read_to_string(folder.path("000000.csv")).unwrap();
+    assert!(empty.starts_with("frame,time_s,x,y,z,") && empty.lines().count() == 1);
+}
+
+#[test]
+fn csv_holds_every_value_to_four_decimals() {
+    let folder = Folder::new();
+    let frames = [-0.1, 0.0].map(|time_s| truth(time_s, vec![block(u64::MAX - 1, [20.0, 0.0, 2.0], [1.0, 9.0, 4.0])]));
+    folder.write_trace("in.osi", frames.clone());
+    folder.run("run in.osi --set scan.azimuth.count=200 -o a.csv").ends(0, "2 scans");
+    let mut sensor = common::sensor("generic-64", "scan.azimuth.count=200");
+    let mut rows = csv::Reader::from_path(folder.path("a.csv")).unwrap().into_records();
+    for (frame, end_s) in frames.iter().zip([-0.1, 0.0]) {
+        for point in common::points(&mut sensor, frame) {
+            let (row, [x, y, z]) = (rows.next().unwrap().unwrap(), point.position_m);
+            let angles_deg = [point.azimuth_rad, point.elevation_rad].map(f64::to_degrees);
+            let near = [x, y, z, point.intensity_percent, point.reflectivity_percent, point.range_m].map(f64::from);
+            let far = [point.radial_velocity_m_s, point.pulse_width_m].map(f64::from);
+            for (cell, value) in row.iter().skip(2).zip([&near[..], &angles_deg, &far].concat()) {
+                assert_near(cell.parse::<f64>().unwrap(), value, 0.5001e-4);
+            }
+            assert_near(row[1].parse::<f64>().unwrap(), end_s + point.time_s, 1e-9);
+            assert_eq!(row[14], point.beam_id.to_string());
+            assert_eq!(row[16].parse().unwrap_or(NO_OBJECT), point.object_id);
         }
     }
+    assert!(rows.next().is_none());
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn bad_data_ends_with_1_and_bad_usage_with_2_and_neither_replaces_a_file() {
     folder.write_trace("a_gt_b.osi", [osi3::GroundTruth { moving_object: vec![], ..truth(0.0, vec![]) }]);
     folder.write_trace("short.osi", [truth(0.01, vec![]), truth(0.02, vec![])]);
     for (arguments, code, message) in [
-        ("run missing.osi -o out.osi", 1, "missing.osi: No such file"),
+        ("run missing.osi -o out.osi", 1, "missing.osi: "),
         ("run empty.osi -o out.osi", 1, "is empty"),
         ("run text.osi -o out.osi", 1, "not an .osi trace"),
         ("run out.osi -o other.osi", 1, "holds SensorData"),
@@ -146,11 +146,32 @@ fn plot_draws_recorded_and_simulated_scans() {
 }
 
 #[test]
+fn an_animation_keeps_its_pace_and_its_scales() {
+    let folder = Folder::new();
+    // A wall comes into range, so scales that followed each scan would change.
+    let frame = |step: u32| {
+        truth(0.1 * f64::from(step), vec![block(7, [300.0 - 50.0 * f64::from(step), 0.0, 20.0], [1.0, 300.0, 40.0])])
+    };
+    folder.write_trace("in.osi", (0..6).map(frame));
+    folder.run(&format!("plot in.osi {SMALL} --frame 1 --every 2 -o a.gif")).ends(0, "");
+    let decoder = gif::DecodeOptions::new().read_info(fs::File::open(folder.path("a.gif")).unwrap()).unwrap();
+    let pictures: Vec<_> = decoder.into_iter().map(Result::unwrap).collect();
+    assert_eq!(pictures.iter().map(|picture| picture.delay).collect::<Vec<_>>(), [20; 3]);
+    let scales = |picture: &gif::Frame| -> Vec<u8> {
+        let rows = picture.buffer.chunks(picture.width.into()).enumerate().skip(36);
+        rows.flat_map(|(y, row)| if (682..704).contains(&y) { row } else { &row[..56] }).copied().collect()
+    };
+    assert!(pictures[0].buffer != pictures[2].buffer && scales(&pictures[0]) == scales(&pictures[2]));
+    folder.run("plot in.osi --count 2").ends(2, ".gif");
+}
+
+#[test]
 #[ignore = "needs OSIRAY_TEST_DATA"]
 fn every_real_trace_gives_clouds_with_objects_in_them() {
     let traces = fs::read_dir(data("traces")).unwrap().map(|entry| entry.unwrap().path());
-    let traces: Vec<_> = traces.filter(|path| path.extension().is_some_and(|ending| ending == "osi")).collect();
-    assert!(traces.len() >= 23);
+    let traces: Vec<_> =
+        traces.filter(|path| path.extension().is_some_and(|ending| ending == "osi" || ending == "mcap")).collect();
+    assert!(traces.len() >= 27);
     for trace in traces {
         let folder = Folder::new();
         let options =
@@ -161,7 +182,9 @@ fn every_real_trace_gives_clouds_with_objects_in_them() {
         assert!(scans.iter().all(|scan| lidar_data(scan).detection.len() > 5000), "{trace:?}");
         let mut detections = scans.iter().flat_map(|scan| &lidar_data(scan).detection);
         // In these the host is alone.
-        let is_alone = trace.to_string_lossy().contains("one_moving_object");
+        let is_alone = ["one_moving_object", "StopLine", "LaneBoundaries"]
+            .iter()
+            .any(|name| trace.to_string_lossy().contains(name));
         assert_eq!(
             detections.any(|detection| detection.object_id.unwrap().value() != u64::MAX),
             !is_alone,

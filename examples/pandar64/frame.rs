@@ -4,7 +4,7 @@ use std::{error::Error, f64::consts::FRAC_PI_2, fs, path::Path};
 
 use nalgebra::Quaternion;
 use osiray::files::InFile;
-use osiray::files::clouds::{Cloud, CloudPoint, Field, Parsed, Sheet, read_fields};
+use osiray::files::clouds::{Cloud, CloudPoint, Field, Parsed, SheetReader, read_fields};
 use osiray::osi::{InputKind, Message};
 use osiray::validate::{Ground, LabelledBox, Scene, label};
 use osiray::world::{NO_OBJECT, Pose, Rotation, Vec3};
@@ -137,15 +137,15 @@ fn read_cuboids(path: &Path, origin_m: Vec3) -> Parsed<Vec<LabelledBox>> {
         &["position.x"], &["position.y"], &["position.z"], &["dimensions.x"], &["dimensions.y"], &["dimensions.z"],
         &["yaw"], &["cuboids.sensor_id"], &["label"], &["uuid"],
     ];
-    let (mut sheet, mut boxes) = (Sheet::open(path, FIELDS, FIELDS.len(), |_| None)?, Vec::new());
+    let (mut sheet, mut boxes) = (SheetReader::open(path, FIELDS, FIELDS.len(), |_| None)?, Vec::new());
     while sheet.advance()? {
         let [x, y, z, width, length, height, yaw_rad, sensor] = sheet.numbers()?;
         // What moves is labelled once more for the other lidar.
         if sensor <= 0.0 {
             boxes.push(LabelledBox {
                 id: boxes.len() as u64 + 1,
-                name: sheet.text(9),
-                class: sheet.text(8),
+                name: sheet.text(9).into(),
+                class: sheet.text(8).into(),
                 centre_m: Vec3::new(x, y, z) - origin_m,
                 size_m: Vec3::new(length, width, height),
                 yaw_rad: yaw_rad + FRAC_PI_2,

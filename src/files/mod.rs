@@ -1,19 +1,21 @@
-//! Traces and point clouds on disk. The sensor itself never uses this.
+//! Traces and point clouds, on disk and live. The sensor itself never uses this.
 
 pub mod clouds;
-mod detect;
 mod formats;
+mod guard;
+mod merge;
 mod output;
 mod replay;
+mod sweep;
 mod trace;
 
 use std::{fmt::Display, path::Path};
 
-pub use detect::{TraceKind, detect_kind};
-pub use formats::Format;
-pub use output::{Output, create_file};
+pub use formats::{BAG_FILES, Compression, Format};
+pub use guard::create_file;
+pub use output::{MERGED, Output, Recorder, Recording, Target};
 pub use replay::{Event, Replay, Summary};
-pub use trace::{TraceReader, write_frame};
+pub use trace::{Choice, Origin, Trace, TraceKind, TraceReader, write_frame};
 
 /// A file that cannot be read or written, or whose content is of no use. The message names the file.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -39,4 +41,9 @@ impl<T, E: Display> InFile<T> for Result<T, E> {
     fn in_file(self, path: &Path) -> Result<T, FileError> {
         self.map_err(|cause| FileError::new(path, cause))
     }
+}
+
+/// In any letter case.
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }

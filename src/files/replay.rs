@@ -1,90 +1,127 @@
-//! Drives a sensor with a recorded trace.
+//! Drives a rig with a trace.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
-use super::{FileError, TraceReader};
+use super::trace::Step;
+use super::{FileError, Trace, TraceKind};
 use crate::osi::InputKind;
-use crate::sensor::{Scan, Sensor};
+use crate::sensor::{Rig, Scan, Sensor};
 
 pub enum Event<'a, 'sensor> {
-    Scan(&'a mut Scan<'sensor>),
+    /// Of the sensor with this index in the rig.
+    Scan(usize, &'a mut Scan<'sensor>),
     Warning(String),
-    /// How many bytes of the trace have been simulated.
+    /// All scans of the frames so far, which take this many bytes of a file, have been handed over. While a live
+    /// source is silent it comes several times a second.
     Progress(u64),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
     pub frames: u64,
-    pub damaged_frames: u64,
+    /// The frames that were damaged, and the places at which frames were lost.
+    pub faults: u64,
     pub scans: u64,
 }
 
 pub struct Replay<'a> {
-    pub path: &'a Path,
-    pub kind: InputKind,
+    rig: &'a mut Rig,
+    summary: Summary,
+    frozen_frames: u64,
+    first_ns: Option<i64>,
+    /// For each sensor, whether it has had a host, and whether it has given a scan.
+    seen: Vec<[bool; 2]>,
+    warnings: Vec<String>,
 }
 
-impl Replay<'_> {
-    /// More damaged frames than this are only counted.
-    const DAMAGE_REPORTS: u64 = 10;
+impl<'a> Replay<'a> {
+    /// More faults than this are only counted.
+    const FAULT_REPORTS: u64 = 10;
 
-    /// Hands every scan to `handle`, once, until it breaks. A trace that gives no scan is an error.
+    pub fn new(rig: &'a mut Rig) -> Self {
+        let seen = vec![[false; 2]; rig.sensors().len()];
+        Self { rig, summary: Summary::default(), frozen_frames: 0, first_ns: None, seen, warnings: Vec::new() }
+    }
+
+    /// Hands every scan to `handle`, once, until it breaks. A sensor that gives no scan by the end is an error.
     pub fn run(
-        &self,
-        sensor: &mut Sensor,
+        mut self,
+        trace: &mut Trace,
         mut handle: impl FnMut(Event) -> Result<ControlFlow<()>, FileError>,
     ) -> Result<Summary, FileError> {
-        let (mut reader, mut summary) = (TraceReader::open(self.path)?, Summary::default());
-        let period_ns = sensor.config().scan.period_ns();
-        let (mut had_host, mut first_ns, mut frozen_frames) = (false, None, 0);
-        while let Some(frame) = reader.next_frame()? {
-            // A trace has no master, so frames without a timestamp are one scan apart.
-            let before_ns = sensor.time_ns();
-            let fed = sensor.feed(self.kind, frame, before_ns.map_or(0, |time_ns| time_ns + period_ns));
-            let mut warnings = Vec::new();
-            if let Err(cause) = fed {
-                summary.damaged_frames += 1;
-                let warning = format!("frame {} is dropped: {cause}", summary.frames);
-                warnings.extend((summary.damaged_frames <= Self::DAMAGE_REPORTS).then_some(warning));
-            } else if !frame.is_empty() && before_ns == sensor.time_ns() {
-                frozen_frames += 1;
-                let warning =
-                    format!("frame {} has the timestamp of the one before; such frames add no scan", summary.frames);
-                warnings.extend((frozen_frames == 1).then_some(warning));
+        loop {
+            let step = trace.step()?;
+            let is_end = matches!(step, Step::End(_));
+            match (step, trace.kind()?) {
+                (Step::Frame(frame, time_ns), Some(TraceKind::Input(kind))) => self.feed(kind, &frame, time_ns),
+                (Step::Lost(cause), _) => {
+                    self.fault(format!("input is lost before frame {}: {cause}", self.summary.frames))
+                }
+                (Step::End(remark), _) => self.warnings.extend(remark),
+                _ => {}
             }
-            summary.frames += 1;
-            had_host |= sensor.has_host();
-            first_ns = first_ns.or(sensor.time_ns());
-
             let mut flow = ControlFlow::Continue(());
-            while flow.is_continue()
-                && let Some(mut scan) = sensor.next_scan()
-            {
-                summary.scans += 1;
-                flow = handle(Event::Scan(&mut scan))?;
+            for (index, sensor) in self.rig.sensors_mut().iter_mut().enumerate() {
+                self.seen[index][0] |= sensor.has_host();
+                while flow.is_continue()
+                    && let Some(mut scan) = sensor.next_scan()
+                {
+                    self.summary.scans += 1;
+                    self.seen[index][1] = true;
+                    flow = handle(Event::Scan(index, &mut scan))?;
+                }
             }
-            for event in warnings.into_iter().chain(sensor.take_warnings()).map(Event::Warning) {
+            for event in self.warnings.drain(..).chain(self.rig.take_warnings()).map(Event::Warning) {
                 let _ = handle(event)?;
             }
-            if flow.is_break() || handle(Event::Progress(reader.position()))?.is_break() {
-                break;
+            if flow.is_break() || handle(Event::Progress(trace.position()))?.is_break() {
+                return Ok(self.summary);
+            }
+            if is_end {
+                return self.verdict().map_err(|cause| FileError::new(trace.name(), cause));
             }
         }
+    }
 
-        let lack = match (first_ns.zip(sensor.time_ns()), sensor.config().host_id) {
-            _ if summary.scans > 0 => return Ok(summary),
-            (None, _) => format!("none of its {} frames is a usable {:?}", summary.frames, self.kind),
+    fn fault(&mut self, warning: String) {
+        self.summary.faults += 1;
+        self.warnings.extend((self.summary.faults <= Self::FAULT_REPORTS).then_some(warning));
+    }
+
+    fn feed(&mut self, kind: InputKind, frame: &[u8], stated_ns: Option<i64>) {
+        // A trace has no master, so frames without any time are one scan of the fastest sensor apart.
+        let (before_ns, number) = (self.rig.time_ns(), self.summary.frames);
+        let period_ns = self.rig.sensors().iter().map(|sensor| sensor.config().scan.period_ns()).min().unwrap_or(0);
+        let fallback_ns = stated_ns.or(before_ns.map(|time_ns| time_ns + period_ns)).unwrap_or(0);
+        if let Err(cause) = self.rig.feed(kind, frame, fallback_ns) {
+            self.fault(format!("frame {number} is dropped: {cause}"));
+        } else if !frame.is_empty() && before_ns == self.rig.time_ns() {
+            self.frozen_frames += 1;
+            let warning = || format!("frame {number} has the timestamp of the one before; such frames add no scan");
+            self.warnings.extend((self.frozen_frames == 1).then(warning));
+        }
+        self.summary.frames += 1;
+        self.first_ns = self.first_ns.or(self.rig.time_ns());
+    }
+
+    fn verdict(&self) -> Result<Summary, String> {
+        let Some(index) = self.seen.iter().position(|[_, has_scanned]| !has_scanned) else { return Ok(self.summary) };
+        let whose = if self.seen.len() > 1 { format!(" of {}", self.rig.names()[index]) } else { String::new() };
+        Err(format!("gives no scan{whose}: {}", self.lack(&self.rig.sensors()[index], self.seen[index][0])))
+    }
+
+    fn lack(&self, sensor: &Sensor, had_host: bool) -> String {
+        match (self.first_ns.zip(sensor.time_ns()), sensor.config().host_id) {
+            (None, _) => format!("none of its {} frames is usable", self.summary.frames),
             (_, Some(id)) if !had_host => format!("it has no object {id}, which host_id names"),
             _ if !had_host => "it has no object that could carry the sensor".into(),
             (Some((first_ns, last_ns)), _) => {
-                let [first_s, last_s, period_s] = [first_ns, last_ns, period_ns].map(|ns| ns as f64 / 1e9);
+                let [first_s, last_s, period_s] =
+                    [first_ns, last_ns, sensor.config().scan.period_ns()].map(|ns| ns as f64 / 1e9);
                 format!(
                     "no scan ends between {first_s} s and {last_s} s; scans end at scan.offset_s plus multiples of {period_s} s"
                 )
             }
-        };
-        Err(FileError::new(self.path, format_args!("gives no scan: {lack}")))
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! The picture of a TIS's scan.
 
-use std::{collections::BTreeSet, io::Write};
+use std::collections::BTreeSet;
 
 use plotters::prelude::*;
 
-use super::canvas::{AXES_PX, Area, Drawn, INK, axes, heat, legend, text, write_png};
+use super::View;
+use super::canvas::{AXES_PX, Area, Drawn, INK, Picture, axes, heat, legend, text};
 use crate::lidar::Point;
 use crate::tis::Layout;
 
-const BEAM: RGBColor = RGBColor(120, 150, 200);
+pub const BEAM: RGBColor = RGBColor(120, 150, 200);
 const ARC_STEP_RAD: f32 = 0.02;
 
 /// The beams and readings from above, and the readings by range and Doppler velocity.
@@ -16,19 +17,19 @@ pub struct TisPicture<'a> {
     pub title: &'a str,
     pub layout: &'a Layout,
     pub points: &'a [Point],
+    pub view: View,
     /// How far the beams are drawn. Without it, a little past the farthest reading.
     pub extent_m: Option<f32>,
 }
 
 impl TisPicture<'_> {
-    pub fn write_png(&self, out: impl Write) -> Drawn {
-        let farthest_m = self.points.iter().map(|point| point.range_m).reduce(f32::max);
+    pub fn draw(&self) -> Drawn<Picture> {
+        let farthest_m = (self.view.points > 0).then_some(self.view.farthest_m);
         let fitting_m =
             farthest_m.map_or(self.layout.max_range_m() as f32, |range_m| (range_m / 10.0 + 0.5).ceil() * 10.0);
         let extent_m = self.extent_m.unwrap_or(fitting_m);
-        let speeds_m_s = self.points.iter().map(|point| point.radial_velocity_m_s.abs());
-        let fastest_m_s = speeds_m_s.fold(0.0, f32::max).floor() + 1.0;
-        write_png(out, (1200, 640), |area| {
+        let fastest_m_s = self.view.fastest_m_s.floor() + 1.0;
+        Picture::new((1200, 640), |area| {
             area.draw_text(self.title, &text(20), (62, 10))?;
             let (left, right) = area.margin(36, 0, 0, 0).split_horizontally(780);
             let by_doppler = axes(
@@ -42,7 +43,7 @@ impl TisPicture<'_> {
             for point in self.points.iter().filter(|point| point.range_m <= extent_m) {
                 let ([x_m, y_m, _], speed_m_s) = (point.position_m, point.radial_velocity_m_s);
                 let (radius_px, style) =
-                    (if self.points.len() > 500 { 1 } else { 3 }, heat(0.5 + 0.5 * speed_m_s / fastest_m_s).filled());
+                    (if self.view.points > 500 { 1 } else { 3 }, heat(0.5 + 0.5 * speed_m_s / fastest_m_s).filled());
                 from_above.draw(&Circle::new((x_m, y_m), radius_px, style))?;
                 by_doppler.draw(&Circle::new((point.range_m, speed_m_s), radius_px, style))?;
             }
@@ -72,9 +73,8 @@ impl TisPicture<'_> {
     /// Both axes have the same scale, and hold all beams and readings.
     fn draw_beams<'a>(&self, area: &Area<'a>, extent_m: f32) -> Drawn<super::canvas::Field<'a>> {
         let outlines_m = self.outlines_m(extent_m);
-        let shown = self.points.iter().filter(|point| point.range_m <= extent_m);
-        let places_m =
-            outlines_m.iter().flatten().copied().chain(shown.map(|point| (point.position_m[0], point.position_m[1])));
+        let corners_m = self.view.corners_m.map(|(x, y)| (x.clamp(-extent_m, extent_m), y.clamp(-extent_m, extent_m)));
+        let places_m = outlines_m.iter().flatten().copied().chain(corners_m);
         let [left_m, right_m, low_m, high_m] = places_m.fold([0.0_f32; 4], |[left, right, low, high], (x, y)| {
             [left.min(x), right.max(x), low.min(y), high.max(y)]
         });

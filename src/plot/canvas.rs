@@ -10,8 +10,8 @@ pub type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 /// An area that takes the units of its axes.
 pub type Field<'a> = DrawingArea<BitMapBackend<'a>, Cartesian2d<RangedCoordf32, RangedCoordf32>>;
 
-const BACKGROUND: RGBColor = RGBColor(16, 18, 24);
-const GRID: RGBColor = RGBColor(42, 46, 56);
+pub const BACKGROUND: RGBColor = RGBColor(16, 18, 24);
+pub const GRID: RGBColor = RGBColor(42, 46, 56);
 pub const INK: RGBColor = RGBColor(205, 210, 220);
 
 /// The room that [`axes`] takes from an area, in width and in height.
@@ -74,19 +74,33 @@ pub fn legend_of(area: &Area, low: &str, high: &str, colour: impl Fn(f32) -> RGB
     Ok(area.draw_text(high, &text(13), (left + 128, 10))?)
 }
 
-/// Lets `draw` fill a picture, and writes it as PNG.
-pub fn write_png(out: impl Write, (width, height): (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Drawn {
-    plotters::style::register_font("sans-serif", FontStyle::Normal, dejavu::sans::regular())
-        .map_err(|_| "unusable font")?;
-    let mut pixels = vec![0; width as usize * height as usize * 3];
-    {
-        let area = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
-        area.fill(&BACKGROUND)?;
-        draw(&area)?;
+/// Rows of red, green and blue, from the top.
+pub struct Picture {
+    pub(super) width: u16,
+    pub(super) height: u16,
+    pub(super) pixels: Vec<u8>,
+}
+
+impl Picture {
+    /// Lets `draw` fill it.
+    pub(super) fn new((width, height): (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Drawn<Self> {
+        plotters::style::register_font("sans-serif", FontStyle::Normal, dejavu::sans::regular())
+            .map_err(|_| "unusable font")?;
+        let mut picture = Self { width: width.try_into()?, height: height.try_into()?, pixels: Vec::new() };
+        picture.pixels.resize(width as usize * height as usize * 3, 0);
+        {
+            let area = BitMapBackend::with_buffer(&mut picture.pixels, (width, height)).into_drawing_area();
+            area.fill(&BACKGROUND)?;
+            draw(&area)?;
+        }
+        Ok(picture)
     }
-    let mut encoder = png::Encoder::new(out, width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    Ok(writer.finish()?)
+
+    pub fn write_png(&self, out: impl Write) -> Drawn {
+        let mut encoder = png::Encoder::new(out, self.width.into(), self.height.into());
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.pixels)?;
+        Ok(writer.finish()?)
+    }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use plotters::prelude::*;
 
-use super::canvas::{AXES_PX, Drawn, axes, heat, legend_of, mixed, write_png};
+use super::canvas::{AXES_PX, Drawn, Picture, axes, heat, legend_of, mixed};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Axis {
@@ -75,7 +75,7 @@ impl GridPicture<'_> {
     pub fn write_png(&self, out: impl Write) -> Drawn {
         let Self { x, y, shading, .. } = *self;
         let labelled = |axis: Axis| (axis.label, axis.edges[0] as f32..axis.edges[1] as f32);
-        write_png(out, (Self::FIELD_PX + AXES_PX.0, self.height_px), |area| {
+        Picture::new((Self::FIELD_PX + AXES_PX.0, self.height_px), |area| {
             let field = axes(area, self.title, labelled(x), labelled(y))?.strip_coord_spec();
             let [low, high] = shading.ends();
             legend_of(area, &low, &high, |share| shading.colour(share))?;
@@ -94,6 +94,7 @@ impl GridPicture<'_> {
                 }
             }
             Ok(())
-        })
+        })?
+        .write_png(out)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Calibration;
-use crate::files::clouds::{Cloud, Field, Parsed, Sheet};
-use crate::files::{FileError, InFile};
+use crate::files::clouds::{Cloud, Field, Parsed, SheetReader};
+use crate::files::{FileError, InFile, has_ending};
 use crate::world::{NO_OBJECT, Vec3};
 
 /// Range noise and mirrors stick out of a box by this much.
@@ -67,7 +67,7 @@ pub fn label(cloud: &mut Cloud, boxes: &[LabelledBox]) {
 
 /// Reads KITTI labels from a `.txt` file, and a table from any other. The boxes are in the sensor's frame.
 pub fn read_boxes(path: &Path, calibration: Option<&Calibration>) -> Result<Vec<LabelledBox>, FileError> {
-    let mut boxes = match (path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("txt")), calibration) {
+    let mut boxes = match (has_ending(path, "txt"), calibration) {
         (true, Some(calibration)) => calibration.read_labels(path),
         (true, None) => Err("KITTI labels are in the camera's frame, so they need --calibration".into()),
         (false, _) => read_table(path),
@@ -98,7 +98,7 @@ fn read_table(path: &Path) -> Parsed<Vec<LabelledBox>> {
         &["id", "track_id", "uuid", "name"],
     ];
     let [yaw, yaw_deg, frame, class, name] = [6, 7, 8, 9, 10];
-    let (mut sheet, mut boxes) = (Sheet::open(path, FIELDS, 6, |_| None)?, Vec::new());
+    let (mut sheet, mut boxes) = (SheetReader::open(path, FIELDS, 6, |_| None)?, Vec::new());
     if sheet.has(yaw) == sheet.has(yaw_deg) {
         return Err("there must be one column \"yaw\", in radians, or \"yaw_deg\"".into());
     }
@@ -112,8 +112,8 @@ fn read_table(path: &Path) -> Parsed<Vec<LabelledBox>> {
         }
         let labelled = LabelledBox {
             id: 0,
-            name: sheet.text(name),
-            class: sheet.text(class),
+            name: sheet.text(name).into(),
+            class: sheet.text(class).into(),
             centre_m: Vec3::new(x, y, z),
             size_m: Vec3::new(length, width, height),
             yaw_rad: if sheet.has(yaw) { yaw_rad } else { degrees.to_radians() },

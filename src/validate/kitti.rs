@@ -1,21 +1,17 @@
 //! KITTI's calibration and labels, which are in the frame of its rectified camera.
 
-use std::{fs::File, io, path::Path};
+use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytes;
 use nalgebra::{Matrix3, Matrix3x4, Rotation3};
 
 use super::LabelledBox;
 use crate::files::clouds::Parsed;
 use crate::files::{FileError, InFile};
+use crate::sheet;
 use crate::world::{Pose, Rotation, Vec3};
 
 pub struct Calibration {
     lidar_to_camera: Pose,
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    io::read_to_string(DecodeReaderBytes::new(File::open(path)?))
 }
 
 fn numbers(words: &[&str]) -> Result<Vec<f64>, String> {
@@ -36,7 +32,7 @@ pub(super) fn rigid_motion(rows: &[f64; 12]) -> Result<Pose, String> {
 impl Calibration {
     /// Takes the files of the object, tracking and odometry benchmarks.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        read_text(path).map_err(Into::into).and_then(|text| Self::parse(&text)).in_file(path)
+        sheet::text(path).map_err(Into::into).and_then(|text| Self::parse(&text)).in_file(path)
     }
 
     fn parse(text: &str) -> Parsed<Self> {
@@ -70,7 +66,7 @@ impl Calibration {
 
     pub(super) fn read_labels(&self, path: &Path) -> Parsed<Vec<LabelledBox>> {
         let mut boxes = Vec::new();
-        for (line, number) in read_text(path)?.lines().zip(1..) {
+        for (line, number) in sheet::text(path)?.lines().zip(1..) {
             let words: Vec<&str> = line.split_whitespace().collect();
             if !words.is_empty() && !words.iter().take(3).any(|word| word.eq_ignore_ascii_case("DontCare")) {
                 boxes.push(self.labelled(&words).map_err(|cause| format!("line {number}: {cause}"))?);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use nalgebra::Quaternion;
 
 use super::kitti::{Calibration, rigid_motion};
-use crate::files::clouds::{Field, Parsed, Sheet};
+use crate::files::clouds::{Field, Parsed, SheetReader};
 use crate::files::{FileError, InFile};
 use crate::world::{Pose, Rotation, Vec3, pose};
 
@@ -32,7 +32,7 @@ fn unnamed(columns: usize) -> Option<Field> {
 
 pub struct Poses<'a> {
     path: PathBuf,
-    sheet: Sheet<{ FIELDS.len() }>,
+    sheet: SheetReader<{ FIELDS.len() }>,
     calibration: Option<&'a Calibration>,
     first_m: Option<Vec3>,
     count: u64,
@@ -41,7 +41,7 @@ pub struct Poses<'a> {
 impl<'a> Poses<'a> {
     /// With a `calibration`, matrices are the poses of KITTI's camera.
     pub fn open(path: &Path, calibration: Option<&'a Calibration>) -> Result<Self, FileError> {
-        let sheet = Sheet::open(path, FIELDS, 3, unnamed).in_file(path)?;
+        let sheet = SheetReader::open(path, FIELDS, 3, unnamed).in_file(path)?;
         Ok(Self { path: path.into(), sheet, calibration, first_m: None, count: 0 })
     }
 

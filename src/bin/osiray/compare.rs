@@ -20,7 +20,7 @@ enum Side {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A side is a .pcd, .ply, .las, .laz, .bin or .csv file, an .osi trace of SensorData, a folder of \
+    after_help = "A side is a .pcd, .ply, .las, .laz, .bin or .csv file, an .osi or .mcap trace of SensorData, a folder of \
                         clouds, or a name with {frame} in it. Scans are paired in order."
 )]
 pub struct Compare {
@@ -28,6 +28,12 @@ pub struct Compare {
     real: PathBuf,
     /// The simulated scans
     simulated: PathBuf,
+    /// The topic to read from an MCAP file that has several of SensorData
+    #[arg(long, value_name = "TOPIC")]
+    channel: Option<String>,
+    /// The topic of the simulated scans, where it is not that of the real ones
+    #[arg(long, value_name = "TOPIC")]
+    simulated_channel: Option<String>,
     /// The sensor's pose for each scan: TUM or KITTI rows, or a table with a header
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
@@ -64,7 +70,11 @@ impl Compare {
         let mut poses = [open(&self.poses)?, open(&self.simulated_poses)?];
         let paths = [self.real.as_path(), &self.simulated];
         let sign = |side| if self.elevation_up.contains(&side) { ElevationSign::Up } else { ElevationSign::Down };
-        let mut sides = [Scans::open(paths[0], sign(Side::Real))?, Scans::open(paths[1], sign(Side::Simulated))?];
+        let mut sides = [
+            Scans::open(paths[0], sign(Side::Real))?.with_channel(self.channel.clone()),
+            Scans::open(paths[1], sign(Side::Simulated))?
+                .with_channel(self.simulated_channel.clone().or(self.channel.clone())),
+        ];
 
         let (mut frame, mut map_centre_m) = (0, None);
         while let Some(mut clouds) = next_pair(&mut sides, paths, frame)? {

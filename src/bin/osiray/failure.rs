@@ -25,6 +25,16 @@ impl Failure {
     }
 }
 
+/// Makes errors of two things that would end the process, or speak, on their own.
+pub fn prepare_process() {
+    osiray::files::clouds::hush_decoder_panics();
+    // SAFETY: ignoring a signal installs no handler. A write past the limit on a file's size now fails.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
+}
+
 /// One line on standard error. Text from a trace must not steer the terminal.
 pub fn tell(kind: &str, message: &str) {
     // If this stream is closed, there is no one to tell.

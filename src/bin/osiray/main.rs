@@ -46,6 +46,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    failure::prepare_process();
     let outcome = match Command::parse() {
         Command::Demo(command) => command.execute(),
         Command::Pack(command) => command.execute(),

@@ -1,11 +1,12 @@
 //! Options that several commands share.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use osiray::SensorConfig;
-use osiray::config::{DEFAULT_PRESET, visit_paths};
-use osiray::files::{TraceKind, detect_kind};
+use osiray::config::{DEFAULT_PRESET, RigConfig, visit_paths};
+use osiray::files::{Choice, Origin, Trace, TraceKind, has_ending};
 use osiray::osi::InputKind;
 
 use crate::failure::{Failure, Outcome};
@@ -24,11 +25,22 @@ pub struct SensorOptions {
     sensor: String,
     #[command(flatten)]
     assignments: Assignments,
+    /// Those that the loaded settings refer to.
+    #[arg(skip)]
+    files: OnceCell<Vec<PathBuf>>,
+}
+
+fn files_of(config: &SensorConfig) -> Vec<PathBuf> {
+    let mut files = config.files.0.clone();
+    visit_paths(&mut serde_json::json!(config), |_, path| files.push(path.as_str().into()));
+    files
 }
 
 impl SensorOptions {
     pub fn load(&self) -> Outcome<SensorConfig> {
-        Ok(SensorConfig::load_with(&self.sensor, &self.assignments.set)?)
+        let config = SensorConfig::load_with(&self.sensor, &self.assignments.set)?;
+        self.files.get_or_init(|| files_of(&config));
+        Ok(config)
     }
 
     /// The preset's name, or the file's without its ending.
@@ -37,13 +49,34 @@ impl SensorOptions {
         stem.filter(|_| !self.sensor.trim_start().starts_with('{')).unwrap_or("sensor")
     }
 
-    /// The files that no output may replace.
+    /// The files that no output may replace. Call [`Self::load`] first.
     pub fn inputs(&self, trace: Option<&Path>) -> Vec<PathBuf> {
-        let mut inputs: Vec<PathBuf> = trace.into_iter().chain([Path::new(&self.sensor)]).map(Into::into).collect();
-        if let Ok(config) = self.load() {
-            visit_paths(&mut serde_json::json!(config), |_, path| inputs.push(path.as_str().into()));
-        }
-        inputs
+        let loaded = self.files.get().expect("the settings have been loaded").iter().cloned();
+        loaded.chain(trace.map(Into::into)).collect()
+    }
+}
+
+#[derive(Args)]
+pub struct RigOptions {
+    /// A rig file, or inline JSON: several sensors by name. --set is for all, and --set sensors.NAME.KEY=VALUE for one
+    #[arg(long, value_name = "FILE", conflicts_with = "sensor")]
+    rig: Option<String>,
+    #[command(flatten)]
+    lone: SensorOptions,
+}
+
+impl RigOptions {
+    /// A lone sensor is a rig of one.
+    pub fn load(&self) -> Outcome<RigConfig> {
+        let Some(source) = &self.rig else { return Ok(RigConfig::single(self.lone.name(), self.lone.load()?)) };
+        let rig = RigConfig::load_with(source, &self.lone.assignments.set)?;
+        self.lone.files.get_or_init(|| rig.sensors.iter().flat_map(|(_, sensor)| files_of(sensor)).collect());
+        Ok(rig)
+    }
+
+    /// As [`SensorOptions::inputs`].
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.lone.inputs(self.rig.as_deref().map(Path::new))
     }
 }
 
@@ -55,26 +88,30 @@ enum InputType {
 
 #[derive(Args)]
 pub struct TraceOptions {
-    /// An .osi file
+    /// An .osi or .mcap file
     pub trace: PathBuf,
+    /// The topic to read from an MCAP file that has several of use
+    #[arg(long, value_name = "TOPIC")]
+    channel: Option<String>,
     /// What the trace holds, where its content does not tell
     #[arg(long, value_name = "TYPE")]
     input_type: Option<InputType>,
 }
 
 impl TraceOptions {
-    pub fn kind(&self) -> Outcome<TraceKind> {
-        Ok(match self.input_type {
-            Some(InputType::SensorView) => TraceKind::Input(InputKind::SensorView),
-            Some(InputType::GroundTruth) => TraceKind::Input(InputKind::GroundTruth),
-            None => detect_kind(&self.trace)?,
-        })
+    /// `wanted` are the kinds that are of use, the preferred one first.
+    pub fn open(&self, origin: &Origin, wanted: &'static [TraceKind]) -> Outcome<Trace> {
+        let stated = self.input_type.map(|stated| match stated {
+            InputType::SensorView => InputKind::SensorView,
+            InputType::GroundTruth => InputKind::GroundTruth,
+        });
+        Ok(Trace::open(origin, Choice { wanted, channel: self.channel.as_deref(), stated })?)
     }
 }
 
 /// Refuses an output whose name promises another format.
 pub fn require_ending(output: &Path, ending: &str) -> Outcome {
-    match output.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending)) {
+    match has_ending(output, ending) {
         true => Ok(()),
         false => Err(Failure::Usage(format!("--output: {} must end in .{ending}", output.display()))),
     }

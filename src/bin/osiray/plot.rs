@@ -1,17 +1,22 @@
 //! `osiray plot`.
 
-use std::{io::BufWriter, ops::ControlFlow, path::Path, path::PathBuf};
+use std::io::BufWriter;
+use std::num::NonZero;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::{Path, PathBuf};
 
+use osiray::config::RigConfig;
 use osiray::files::clouds::{CloudPoint, Scans, is_cloud};
-use osiray::files::{Event, FileError, InFile, Replay, TraceKind, TraceReader, create_file};
-use osiray::osi::{InputKind, Message, osi3, points_of};
-use osiray::{Sensor, SensorConfig, lidar::Point, plot::ScanPicture, plot::TisPicture, tis::Layout};
+use osiray::files::{Event, FileError, InFile, Origin, Replay, Trace, TraceKind, create_file, has_ending};
+use osiray::osi::{Message, osi3, points_of};
+use osiray::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
+use osiray::{SensorConfig, lidar::Point, sensor::Rig, tis::Layout};
 
 use crate::failure::{Failure, Outcome, print, tell};
-use crate::options::{SensorOptions, TraceOptions, require_ending};
+use crate::options::{SensorOptions, TraceOptions};
 
 #[derive(clap::Args)]
-#[command(mut_arg("trace", |trace| trace.help("An .osi trace, or a point cloud").value_name("FILE")))]
+#[command(mut_arg("trace", |trace| trace.help("An .osi or .mcap trace, or a point cloud").value_name("FILE")))]
 #[command(
     after_help = "A point cloud or a trace of SensorData is drawn as it is. A trace of SensorView or GroundTruth is simulated first."
 )]
@@ -20,13 +25,19 @@ pub struct Plot {
     input: TraceOptions,
     #[command(flatten)]
     sensor: SensorOptions,
-    /// Which scan to draw, counted from 0
+    /// Which scan to draw, or to start an animation with, counted from 0
     #[arg(long, default_value_t = 0, value_name = "N")]
     frame: u64,
+    /// The most frames of an animation [default: up to the end]
+    #[arg(long, value_name = "N")]
+    count: Option<NonZero<u64>>,
+    /// Take every Nth scan into an animation [default: 1]
+    #[arg(long, value_name = "N")]
+    every: Option<NonZero<u64>>,
     /// How far the view from above reaches, in metres [default: enough for nearly all points]
     #[arg(long, value_name = "M")]
     extent: Option<f32>,
-    /// The .png file to write [default: the trace's name, in the current folder]
+    /// The .png picture or .gif animation to write [default: the trace's name with .png, in the current folder]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -44,6 +55,17 @@ impl Shown {
         Ok(Self { end_ns, points: points_of(&data, config.output.elevation_positive).collect() })
     }
 
+    /// `layout` is that of a TIS.
+    fn picture(&self, source: &str, layout: Option<&Layout>, view: View, extent_m: Option<f32>) -> Drawn<Picture> {
+        let time = self.end_ns.map_or(String::new(), |end_ns| format!(" at {} s", end_ns as f64 / 1e9));
+        let (points, things) = (&self.points[..], if layout.is_some() { "readings" } else { "points" });
+        let title = &format!("{source}{time}: {} {things}", points.len());
+        match layout {
+            Some(layout) => TisPicture { title, layout, points, view, extent_m }.draw(),
+            None => ScanPicture { title, points, view, extent_m }.draw(),
+        }
+    }
+
     pub fn draw(
         &self,
         (source, config): (&str, &SensorConfig),
@@ -51,16 +73,102 @@ impl Shown {
         path: &Path,
         inputs: &[PathBuf],
     ) -> Outcome {
-        let time = self.end_ns.map_or(String::new(), |end_ns| format!(" at {} s", end_ns as f64 / 1e9));
-        let (points, layout) = (&self.points[..], Layout::of(config)?);
-        let title =
-            &format!("{source}{time}: {} {}", points.len(), if layout.is_some() { "readings" } else { "points" });
-        let out = BufWriter::new(create_file(path, inputs)?);
-        let drawn = match &layout {
-            Some(layout) => TisPicture { title, layout, points, extent_m }.write_png(out),
-            None => ScanPicture { title, points, extent_m }.write_png(out),
+        let picture =
+            self.picture(source, Layout::of(config)?.as_ref(), View::of(&self.points), extent_m).in_file(path)?;
+        Ok(picture.write_png(BufWriter::new(create_file(path, inputs)?)).in_file(path)?)
+    }
+}
+
+/// One pass through the scans that are to be drawn.
+struct Pass<'a> {
+    plot: &'a Plot,
+    config: &'a SensorConfig,
+    /// The most scans to show.
+    count: u64,
+    /// An earlier pass has given the warnings.
+    is_quiet: bool,
+    show: &'a mut dyn FnMut(Shown) -> Result<(), FileError>,
+    scans: u64,
+}
+
+impl Pass<'_> {
+    /// Gives the files that it has read.
+    fn run(mut self) -> Outcome<Vec<PathBuf>> {
+        let path = &self.plot.input.trace;
+        let files = if is_cloud(path) {
+            self.stored(Scans::open(path, self.config.output.elevation_positive)?)?
+        } else {
+            let mut trace = self.plot.input.open(&Origin::File(path.clone()), TraceKind::ALL)?;
+            trace.note().iter().for_each(|note| self.tell("note", note));
+            if trace.kind()? == Some(TraceKind::SensorData) {
+                self.recorded(trace)?
+            } else {
+                self.simulated(trace)?
+            }
+            vec![path.clone()]
         };
-        Ok(drawn.in_file(path)?)
+        if self.scans > self.plot.frame {
+            Ok(files)
+        } else {
+            Err(FileError::no_frame(path, self.scans, self.plot.frame).into())
+        }
+    }
+
+    fn tell(&self, kind: &str, message: &str) {
+        if !self.is_quiet {
+            tell(kind, message);
+        }
+    }
+
+    /// Takes the next scan, and makes its points only if it is to be shown.
+    fn offer(&mut self, make: impl FnOnce() -> Result<Shown, FileError>) -> Result<ControlFlow<()>, FileError> {
+        let (since, every) = (self.scans.checked_sub(self.plot.frame), self.plot.every.map_or(1, NonZero::get));
+        self.scans += 1;
+        let Some(since) = since.filter(|since| since.is_multiple_of(every)) else { return Ok(Continue(())) };
+        (self.show)(make()?)?;
+        Ok(if since / every + 1 == self.count { Break(()) } else { Continue(()) })
+    }
+
+    fn stored(&mut self, mut scans: Scans) -> Outcome<Vec<PathBuf>> {
+        let mut centre_m = None;
+        while let Some(mut cloud) = scans.next_scan()? {
+            if self.scans == self.plot.frame {
+                centre_m = cloud.far_centre_m();
+                let note = "the cloud is in map coordinates, so it is drawn as seen from its middle";
+                centre_m.iter().for_each(|_| self.tell("note", note));
+            }
+            centre_m.into_iter().for_each(|centre_m| cloud.move_into(&centre_m.into()));
+            let make = || Ok(Shown { end_ns: None, points: cloud.points.iter().map(CloudPoint::to_point).collect() });
+            if self.offer(make)?.is_break() {
+                break;
+            }
+        }
+        Ok(scans.files().into())
+    }
+
+    fn recorded(&mut self, mut trace: Trace) -> Outcome {
+        let config = self.config;
+        while let Some(frame) = trace.next_frame()? {
+            if self.offer(|| Shown::decode(&frame, config).in_file(trace.name()))?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn simulated(&mut self, mut trace: Trace) -> Outcome {
+        let mut rig = Rig::new(RigConfig::single(self.plot.sensor.name(), self.config.clone()))?;
+        Replay::new(&mut rig).run(&mut trace, |event| match event {
+            Event::Scan(_, scan) => {
+                self.offer(|| Ok(Shown { end_ns: Some(scan.end_ns()), points: scan.returns().collect() }))
+            }
+            Event::Warning(warning) => {
+                self.tell("warning", &warning);
+                Ok(Continue(()))
+            }
+            Event::Progress(_) => Ok(Continue(())),
+        })?;
+        Ok(())
     }
 }
 
@@ -68,62 +176,68 @@ impl Plot {
     pub fn execute(self) -> Outcome {
         let name = Path::new(self.input.trace.file_name().unwrap_or_default());
         let output = self.output.clone().unwrap_or_else(|| name.with_extension("png"));
-        require_ending(&output, "png")?;
+        let is_animation = has_ending(&output, "gif");
+        if !is_animation && !has_ending(&output, "png") {
+            return Err(Failure::Usage(format!("--output: {} must end in .png or .gif", output.display())));
+        }
+        if !is_animation && self.count.or(self.every).is_some() {
+            return Err(Failure::Usage("--count and --every: are for an animation; let --output end in .gif".into()));
+        }
         if self.extent.is_some_and(|extent_m| !(0.01..=1e5).contains(&extent_m)) {
             return Err(Failure::Usage("--extent: must be from 0.01 to 100000".into()));
         }
-        let config = self.sensor.load()?;
-        let shown = match (!is_cloud(&self.input.trace)).then(|| self.input.kind()).transpose()? {
-            None => self.stored(&config)?,
-            Some(TraceKind::SensorData) => self.recorded(&config)?,
-            Some(TraceKind::Input(kind)) => self.simulated(kind, config.clone())?,
-        };
-        shown.draw(
-            (&name.to_string_lossy(), &config),
-            self.extent,
-            &output,
-            &self.sensor.inputs(Some(&self.input.trace)),
-        )?;
+        let (config, name) = (self.sensor.load()?, name.to_string_lossy());
+        if is_animation {
+            self.animate(&name, &config, &output)?
+        } else {
+            self.draw(&name, &config, &output)?
+        }
         print(format_args!("Wrote {}", output.display()))
     }
 
-    fn too_short(&self, scans: u64) -> FileError {
-        FileError::no_frame(&self.input.trace, scans, self.frame)
+    /// Gives the files that no output may replace.
+    fn pass(
+        &self,
+        config: &SensorConfig,
+        (count, is_quiet): (u64, bool),
+        mut show: impl FnMut(Shown) -> Result<(), FileError>,
+    ) -> Outcome<Vec<PathBuf>> {
+        let files = Pass { plot: self, config, count, is_quiet, show: &mut show, scans: 0 }.run()?;
+        Ok([files, self.sensor.inputs(None)].concat())
     }
 
-    fn stored(&self, config: &SensorConfig) -> Outcome<Shown> {
-        let mut cloud = Scans::open(&self.input.trace, config.output.elevation_positive)?.frame(self.frame)?;
-        if let Some(centre_m) = cloud.far_centre_m() {
-            tell("note", "the cloud is in map coordinates, so it is drawn as seen from its middle");
-            cloud.move_into(&centre_m.into());
-        }
-        Ok(Shown { end_ns: None, points: cloud.points.iter().map(CloudPoint::to_point).collect() })
-    }
-
-    fn recorded(&self, config: &SensorConfig) -> Outcome<Shown> {
-        let mut reader = TraceReader::open(&self.input.trace)?;
-        let mut scans = 0;
-        while let Some(frame) = reader.next_frame()? {
-            if scans == self.frame {
-                return Ok(Shown::decode(frame, config).in_file(&self.input.trace)?);
-            }
-            scans += 1;
-        }
-        Err(self.too_short(scans).into())
-    }
-
-    fn simulated(&self, kind: InputKind, config: SensorConfig) -> Outcome<Shown> {
-        let (mut shown, mut scans) = (None, 0..);
-        let summary = Replay { path: &self.input.trace, kind }.run(&mut Sensor::new(config)?, |event| {
-            match event {
-                Event::Scan(scan) if scans.next() == Some(self.frame) => {
-                    shown = Some(Shown { end_ns: Some(scan.end_ns()), points: scan.returns().collect() });
-                }
-                Event::Warning(warning) => tell("warning", &warning),
-                _ => {}
-            }
-            Ok(if shown.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    fn draw(&self, name: &str, config: &SensorConfig, output: &Path) -> Outcome {
+        let mut scans = Vec::new();
+        let inputs = self.pass(config, (1, false), |shown| {
+            scans.push(shown);
+            Ok(())
         })?;
-        Ok(shown.ok_or_else(|| self.too_short(summary.scans))?)
+        scans.iter().try_for_each(|shown| shown.draw((name, config), self.extent, output, &inputs))
+    }
+
+    /// A first pass finds scales that hold every scan, and the pace.
+    fn animate(&self, name: &str, config: &SensorConfig, output: &Path) -> Outcome {
+        let (mut view, mut first_ends_ns, count) =
+            (View::of(&[]), Vec::new(), self.count.map_or(u64::MAX, NonZero::get));
+        let inputs = self.pass(config, (count, false), |shown| {
+            view = view.joined(View::of(&shown.points));
+            first_ends_ns.extend(shown.end_ns.filter(|_| first_ends_ns.len() < 2));
+            Ok(())
+        })?;
+        let frame_s = match first_ends_ns[..] {
+            [first_ns, second_ns] if second_ns > first_ns => (second_ns as f64 - first_ns as f64) / 1e9,
+            _ => config.scan.period_s() * self.every.map_or(1, NonZero::get) as f64,
+        };
+        let (layout, mut animation) = (Layout::of(config)?, None::<Animation<_>>);
+        self.pass(config, (count, true), |shown| {
+            let picture = shown.picture(name, layout.as_ref(), view, self.extent).in_file(output)?;
+            match &mut animation {
+                Some(animation) => animation.add(&picture),
+                None => Animation::new(BufWriter::new(create_file(output, &inputs)?), &picture, frame_s)
+                    .map(|started| animation = Some(started)),
+            }
+            .in_file(output)
+        })?;
+        Ok(animation.map_or(Ok(()), Animation::finish).in_file(output)?)
     }
 }

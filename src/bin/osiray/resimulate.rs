@@ -25,6 +25,9 @@ pub struct Resimulate {
     /// The KITTI calibration that the labels refer to
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
+    /// The topic to read from an MCAP file that has several of SensorData
+    #[arg(long, value_name = "TOPIC")]
+    channel: Option<String>,
     /// Which scan of a sequence to take, counted from 0
     #[arg(long, default_value_t = 0, value_name = "N")]
     frame: u64,
@@ -53,7 +56,7 @@ impl Resimulate {
         let mut comparison = self.scoring.start()?;
         let calibration = self.calibration.as_deref().map(Calibration::read).transpose()?;
         let boxes = boxes_of_frame(&read_boxes(&self.boxes, calibration.as_ref())?, self.frame);
-        let mut scans = Scans::open(&self.scan, config.output.elevation_positive)?;
+        let mut scans = Scans::open(&self.scan, config.output.elevation_positive)?.with_channel(self.channel.clone());
         let mut real = Cloud { pose: None, ..scans.frame(self.frame)? };
         real.points.iter_mut().for_each(|point| point.intensity *= self.scoring.intensity_scale);
         label(&mut real, &boxes);

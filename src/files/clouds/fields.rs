@@ -5,10 +5,10 @@ use std::io::BufRead;
 use std::path::Path;
 
 use super::{kitti, las, pcd, ply, text};
-use crate::files::{FileError, InFile};
-
-/// The names that a field goes by, the preferred one first. Only their letters and digits count.
-pub type Field = &'static [&'static str];
+use crate::files::{FileError, InFile, has_ending};
+pub use crate::sheet::Field;
+use crate::sheet::Places;
+pub(super) use crate::sheet::Wanted;
 
 pub type Parsed<T> = Result<T, Box<dyn Error>>;
 pub(super) type Rows<const N: usize> = Box<dyn Iterator<Item = Parsed<[f64; N]>>>;
@@ -37,8 +37,7 @@ impl Encoding {
     ];
 
     pub fn of(path: &Path) -> Option<Self> {
-        let ending = path.extension()?;
-        Self::ENDINGS.iter().find(|(known, _)| ending.eq_ignore_ascii_case(known)).map(|&(_, encoding)| encoding)
+        Self::ENDINGS.iter().find(|(ending, _)| has_ending(path, ending)).map(|&(_, encoding)| encoding)
     }
 }
 
@@ -57,47 +56,12 @@ pub fn read_fields<const N: usize>(
         Some(Encoding::Text) => text::open(path, wanted),
         None => {
             let endings = Encoding::ENDINGS.map(|(ending, _)| ending).join(", .");
-            Err(format!("a point cloud must end in one of .osi, .{endings}").into())
+            Err(format!("a point cloud must end in one of .osi, .mcap, .{endings}").into())
         }
     };
     let (rows, path) = (rows.in_file(path)?, path.to_owned());
     Ok(rows.map(move |row| row.in_file(&path)))
 }
-
-pub(super) fn letters_and_digits(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).collect::<String>().to_lowercase()
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Wanted<const N: usize> {
-    pub fields: [Field; N],
-    pub required: usize,
-}
-
-impl<const N: usize> Wanted<N> {
-    /// Where each field stands among `names`.
-    pub fn places(&self, names: &[impl AsRef<str>]) -> Parsed<Places<N>> {
-        let plain: Vec<String> = names.iter().map(|name| letters_and_digits(name.as_ref())).collect();
-        let mut places = [None; N];
-        for (index, field) in self.fields.iter().enumerate() {
-            let Some(name) = field.iter().map(|name| letters_and_digits(name)).find(|name| plain.contains(name)) else {
-                if index >= self.required {
-                    continue;
-                }
-                let found: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-                return Err(format!("there is no field \"{}\" among: {:.300}", field[0], found.join(", ")).into());
-            };
-            places[index] = plain.iter().position(|found| *found == name);
-            if places[index] != plain.iter().rposition(|found| *found == name) {
-                return Err(format!("there are two fields \"{}\"", field[0]).into());
-            }
-        }
-        Ok(Places(places))
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Places<const N: usize>(pub [Option<usize>; N]);
 
 impl<const N: usize> Places<N> {
     pub fn pick(&self, values: &[f64]) -> [f64; N] {

@@ -1,12 +1,14 @@
 //! LAS and LAZ, with the fields that their extra bytes describe.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::io::{BufReader, Seek};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::{fs::File, panic, path::Path, thread};
 
-use las::{Header, Reader};
+use las::{Header, LazParallelism, PointData, Reader, ReaderOptions};
 use pcd_rs::ValueKind as Kind;
 
 use super::fields::{Parsed, Rows, Wanted, at_point};
+use super::las_sizes;
 use super::pcd::read_value;
 
 /// LAS spreads intensities over 16 bits.
@@ -15,7 +17,8 @@ pub const LAS_STEPS_PER_PERCENT: f64 = 655.35;
 pub const EXTRA_BYTES: (&str, u16) = ("LASF_Spec", 4);
 pub const EXTRA_BYTES_ENTRY: usize = 192;
 
-const BATCH_POINTS: u64 = 4096;
+const BATCH_POINTS: u64 = 16_384;
+const DECODER_THREAD: &str = "LAS decoder";
 
 /// The names and types of the extra fields, up to the first that is not a plain number.
 fn extra_fields(header: &Header) -> (Vec<String>, Vec<Kind>) {
@@ -31,21 +34,53 @@ fn extra_fields(header: &Header) -> (Vec<String>, Vec<Kind>) {
         .collect()
 }
 
-/// The decompressor panics on some damaged data.
-fn guarded<T>(read: impl FnOnce() -> las::Result<T>) -> Parsed<T> {
-    Ok(catch_unwind(AssertUnwindSafe(read)).map_err(|_| "it cannot be decoded")??)
+/// The decompressor panics on some damaged data, so it has a thread of its own. This keeps the text of such a panic off
+/// standard error, for the whole process. The reader's error tells of it.
+pub fn hush_decoder_panics() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if thread::current().name() != Some(DECODER_THREAD) {
+            report(panic);
+        }
+    }));
+}
+
+/// Gives the header, and then the points, until they fail or are no longer wanted.
+fn decode(
+    source: BufReader<File>,
+    header: &SyncSender<las::Result<Header>>,
+    points: &SyncSender<las::Result<PointData>>,
+) {
+    // The parallel decompressor trusts more sizes, and would panic on other threads.
+    match Reader::with_options(source, ReaderOptions::default().with_laz_parallelism(LazParallelism::No)) {
+        Err(error) => drop(header.send(Err(error))),
+        Ok(mut reader) => {
+            let _ = header.send(Ok(reader.header().clone()));
+            while points.send(reader.read_points(BATCH_POINTS)).is_ok() {}
+        }
+    }
+}
+
+fn receive<T>(decoded: &Receiver<las::Result<T>>) -> Parsed<T> {
+    Ok(decoded.recv().map_err(|_| "it cannot be decoded")??)
 }
 
 pub fn open<const N: usize>(path: &Path, wanted: Wanted<N>) -> Parsed<Rows<N>> {
-    path.metadata()?;
-    let mut reader =
-        guarded(|| Reader::from_path(path)).map_err(|cause| format!("has no usable LAS header: {cause}"))?;
-    let (count, (extra_names, kinds)) = (reader.header().number_of_points(), extra_fields(reader.header()));
+    let file = File::open(path)?;
+    let (length, mut source) = (file.metadata()?.len(), BufReader::new(file));
+    let unusable = |cause| format!("has no usable LAS header: {cause}");
+    las_sizes::check(&mut source, length).map_err(unusable)?;
+    source.rewind()?;
+    let ((header_out, header), (batches_out, batches)) = (sync_channel(0), sync_channel(0));
+    thread::Builder::new().name(DECODER_THREAD.into()).spawn(move || decode(source, &header_out, &batches_out))?;
+    let header = receive(&header).map_err(unusable)?;
+
+    let (count, (extra_names, kinds)) = (header.number_of_points(), extra_fields(&header));
     let names = ["x", "y", "z", "intensity"].into_iter().chain(extra_names.iter().map(String::as_str));
     let places = wanted.places(&names.collect::<Vec<_>>())?;
     let mut values = Vec::new();
     let mut read_batch = move || -> Parsed<Vec<[f64; N]>> {
-        let batch = guarded(|| reader.read_points(BATCH_POINTS))?;
+        let batch = receive(&batches)?;
         let rows = batch.points().map(|point| {
             let point = point?;
             values.clear();

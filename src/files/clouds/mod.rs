@@ -3,18 +3,21 @@
 mod fields;
 mod kitti;
 mod las;
+mod las_sizes;
 mod pcd;
 mod ply;
 mod sequence;
-mod sheet;
+mod table;
 mod text;
 
 pub use fields::{Field, Parsed, read_fields};
+pub use las::hush_decoder_panics;
 pub(super) use las::{EXTRA_BYTES, EXTRA_BYTES_ENTRY, LAS_STEPS_PER_PERCENT};
 pub use sequence::{Scans, is_cloud};
-pub use sheet::Sheet;
+pub(super) use table::signature;
 
 use crate::lidar::Point;
+pub use crate::sheet::SheetReader;
 use crate::world::{Pose, Vec3};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

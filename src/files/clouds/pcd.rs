@@ -12,6 +12,9 @@ use super::fields::{Parsed, Rows, Wanted, at_point, numbers_of_line};
 /// More values in a point than any descriptor has.
 const MOST_VALUES: u64 = 1 << 16;
 
+/// Three bytes stand for at most 264.
+const LZF_BEST_RATIO: u32 = 88;
+
 /// All values of a point. The crate's own record would allocate for each of them.
 struct Values(Vec<f64>);
 
@@ -70,7 +73,8 @@ pub fn open<const N: usize>(path: &Path, wanted: Wanted<N>) -> Parsed<Rows<N>> {
     if meta.data == DataKind::BinaryCompressed && count > 0 {
         let record_length: u64 = fields.iter().map(|field| field.kind.byte_size() as u64 * field.count).sum();
         let (packed, unpacked) = (source.read_u32::<LE>()?, source.read_u32::<LE>()?);
-        if u64::from(packed) > path.metadata()?.len() || Some(unpacked.into()) != record_length.checked_mul(count) {
+        let is_possible = u64::from(packed) <= path.metadata()?.len() && unpacked / LZF_BEST_RATIO <= packed;
+        if !is_possible || Some(unpacked.into()) != record_length.checked_mul(count) {
             return Err(format!("its compressed data is cut off, or does not hold the {count} points it states").into());
         }
     }
@@ -78,8 +82,9 @@ pub fn open<const N: usize>(path: &Path, wanted: Wanted<N>) -> Parsed<Rows<N>> {
         fields.iter().flat_map(|field| (0..field.count).map(|at| if at == 0 { field.name.as_str() } else { "" }));
     let places = wanted.places(&names.collect::<Vec<_>>())?;
     source.rewind()?;
-    let rows = Reader::<Values, _>::from_reader(source)?.zip(1..).map(move |(values, number)| {
+    let mut reader = Reader::<Values, _>::from_reader(source)?;
+    Ok(Box::new((1..=count).map(move |number| {
+        let values = reader.next().ok_or_else(|| at_point(number, count, "the file is cut off"))?;
         values.map(|values| places.pick(&values.0)).map_err(|cause| at_point(number, count, cause))
-    });
-    Ok(Box::new(rows))
+    })))
 }

@@ -2,22 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fields::{Encoding, Field, read_fields};
-use super::{Cloud, CloudPoint};
+use super::fields::Encoding;
+use super::{Cloud, table};
 use crate::config::ElevationSign;
-use crate::files::{FileError, InFile, TraceKind, TraceReader, detect_kind};
+use crate::files::{Choice, FileError, InFile, Origin, Trace, TraceKind, has_ending};
 use crate::osi::{Message, osi3, points_of};
-use crate::world::{NO_OBJECT, Pose, Vec3, pose};
+use crate::world::{Pose, pose};
 
-const FIELDS: [Field; 6] = [
-    &["x", "x_m", "Points_m_XYZ:0", "Points:0", "position.x"],
-    &["y", "y_m", "Points_m_XYZ:1", "Points:1", "position.y"],
-    &["z", "z_m", "Points_m_XYZ:2", "Points:2", "position.z"],
-    &["intensity", "scalar_intensity", "i", "reflectivity", "reflectance"],
-    &["object_id", "scalar_object_id"],
-    &["frame"],
-];
-const REQUIRED_FIELDS: usize = 3;
 const FRAME_MARK: &str = "{frame}";
 
 type Clouds = Box<dyn Iterator<Item = Result<Cloud, FileError>>>;
@@ -27,10 +18,6 @@ pub fn is_cloud(path: &Path) -> bool {
     path.is_dir() || Encoding::of(path).is_some()
 }
 
-fn is_trace(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("osi"))
-}
-
 /// Holds one scan at a time.
 pub struct Scans {
     path: PathBuf,
@@ -38,6 +25,7 @@ pub struct Scans {
     opened: usize,
     open: Clouds,
     elevation_positive: ElevationSign,
+    channel: Option<String>,
 }
 
 impl Scans {
@@ -49,7 +37,17 @@ impl Scans {
             opened: 0,
             open: Box::new(std::iter::empty()),
             elevation_positive,
+            channel: None,
         })
+    }
+
+    /// Names the topic to read, for those files that are MCAP.
+    pub fn with_channel(self, channel: Option<String>) -> Self {
+        Self { channel, ..self }
+    }
+
+    fn has_channels(&self) -> bool {
+        has_ending(&self.files[0], "mcap")
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -75,7 +73,11 @@ impl Scans {
             }
             let Some(path) = self.files.get(self.opened) else { return Ok(None) };
             self.opened += 1;
-            self.open = if is_trace(path) { trace(path, self.elevation_positive)? } else { table(path)? };
+            self.open = if has_ending(path, "osi") || self.has_channels() {
+                trace(path, self.channel.as_deref().filter(|_| self.has_channels()), self.elevation_positive)?
+            } else {
+                Box::new(table::scans(path)?)
+            };
         }
     }
 }
@@ -116,40 +118,12 @@ fn list(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     if files.is_empty() { Err(FileError::new(path, "there are no such point clouds")) } else { Ok(files) }
 }
 
-/// Each run of one `frame` number is a scan.
-fn table(path: &Path) -> Result<Clouds, FileError> {
-    let (mut rows, path) = (read_fields(path, FIELDS, REQUIRED_FIELDS)?.peekable(), path.to_owned());
-    let mut is_first = true;
+fn trace(path: &Path, channel: Option<&str>, elevation_positive: ElevationSign) -> Result<Clouds, FileError> {
+    let choice = Choice { wanted: &[TraceKind::SensorData], channel, stated: None };
+    let mut trace = Trace::open(&Origin::File(path.into()), choice)?;
     Ok(Box::new(std::iter::from_fn(move || {
-        if !std::mem::take(&mut is_first) {
-            rows.peek()?;
-        }
-        let frame = rows.peek().and_then(|row| row.as_ref().ok()).map_or(f64::NAN, |row| row[5]);
-        let mut cloud = Cloud::default();
-        while let Some(row) = rows.next_if(|row| !row.as_ref().is_ok_and(|row| row[5] > frame)) {
-            let [x, y, z, intensity, id, stated] = match row {
-                Ok(row) => row,
-                Err(error) => return Some(Err(error)),
-            };
-            if stated < frame {
-                let cause = format_args!("a point of frame {stated} follows frame {frame}; sort the points by frame");
-                return Some(Err(FileError::new(&path, cause)));
-            }
-            let object_id = if id >= 0.0 { id as u64 } else { NO_OBJECT };
-            let point = CloudPoint { position_m: Vec3::new(x, y, z), intensity: intensity as f32, object_id };
-            cloud.points.extend(point.is_return().then_some(point));
-        }
-        Some(Ok(cloud))
-    })))
-}
-
-fn trace(path: &Path, elevation_positive: ElevationSign) -> Result<Clouds, FileError> {
-    if detect_kind(path)? != TraceKind::SensorData {
-        return Err(FileError::new(path, "holds a scene and no scans; simulate it with `osiray run` first"));
-    }
-    let (mut reader, path) = (TraceReader::open(path)?, path.to_owned());
-    Ok(Box::new(std::iter::from_fn(move || {
-        let data = reader.next_frame().transpose()?.and_then(|frame| osi3::SensorData::decode(frame).in_file(&path));
+        let frame = trace.next_frame().transpose()?;
+        let data = frame.and_then(|frame| osi3::SensorData::decode(&*frame).in_file(trace.name()));
         Some(data.map(|data| Cloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }))
     })))
 }

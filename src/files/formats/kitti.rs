@@ -1,29 +1,36 @@
-//! Points as KITTI stores them: x, y, z and a reflectance from 0 to 1, with no header.
+//! Points as KITTI stores them, and their labels as SemanticKITTI does. Neither has a header.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
-use super::Sink;
-use crate::osi::SensorDataBuffer;
-use crate::sensor::Scan;
+use super::{Place, Scratch, Sink};
+use crate::files::sweep::Sweep;
+use crate::world::NO_OBJECT;
 
-pub struct KittiSink(BufWriter<File>);
+/// x, y, z and a reflectance from 0 to 1.
+pub struct PointSink(pub File);
 
-impl KittiSink {
-    pub fn new(file: File) -> Self {
-        Self(BufWriter::with_capacity(1 << 18, file))
+impl Sink for PointSink {
+    fn write(&mut self, _: Place, sweep: &mut Sweep, Scratch { points, .. }: &mut Scratch) -> io::Result<()> {
+        points.clear();
+        sweep.for_each_return(|point, _| {
+            let [x, y, z] = point.position_m;
+            points.extend_from_slice([x, y, z, point.intensity_percent / 100.0].map(f32::to_le_bytes).as_flattened());
+        });
+        self.0.write_all(points)
     }
 }
 
-impl Sink for KittiSink {
-    fn write(&mut self, _: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
-        scan.returns().try_for_each(|point| {
-            let [x, y, z] = point.position_m;
-            self.0.write_all([x, y, z, point.intensity_percent / 100.0].map(f32::to_le_bytes).as_flattened())
-        })
-    }
+/// A class and an instance, of 16 bits each.
+pub struct LabelSink(pub File);
 
-    fn finish(&mut self) -> io::Result<()> {
-        self.0.flush()
+impl Sink for LabelSink {
+    fn write(&mut self, _: Place, sweep: &mut Sweep, Scratch { points, .. }: &mut Scratch) -> io::Result<()> {
+        points.clear();
+        sweep.for_each_return(|point, tags| {
+            let instance = if point.object_id == NO_OBJECT { 0 } else { point.object_id % u64::from(u16::MAX) + 1 };
+            points.extend_from_slice(&((instance as u32) << 16 | u32::from(tags.label.semantic_kitti)).to_le_bytes());
+        });
+        self.0.write_all(points)
     }
 }

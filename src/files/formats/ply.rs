@@ -6,22 +6,21 @@ use std::io::{self, Seek, Write};
 use ply_rs_bw::ply::{Addable, DefaultElement, ElementDef, Encoding, Header, PropertyDef, PropertyType, ScalarType};
 use ply_rs_bw::writer::Writer;
 
-use super::Sink;
-use super::record::{self, Kind, OBJECT_ID, record};
-use crate::osi::SensorDataBuffer;
-use crate::sensor::Scan;
-use crate::world::NO_OBJECT;
+use super::record::{Kind, Layout, OBJECT_ID, object_id_as_float};
+use super::{Place, Scratch, Sink};
+use crate::files::clouds::signature;
+use crate::files::sweep::Sweep;
 
 pub struct PlySink {
     file: File,
-    has_frames: bool,
+    layout: Layout,
+    scans: u64,
     points: usize,
-    records: Vec<u8>,
 }
 
 impl PlySink {
-    pub fn new(file: File, has_frames: bool) -> io::Result<Self> {
-        let mut sink = Self { file, has_frames, points: 0, records: Vec::new() };
+    pub fn new(file: File, layout: Layout) -> io::Result<Self> {
+        let mut sink = Self { file, layout, scans: 0, points: 0 };
         sink.write_header()?;
         Ok(sink)
     }
@@ -29,7 +28,7 @@ impl PlySink {
     /// Always of one length, so that the count can be filled in at the end of a stream.
     fn write_header(&mut self) -> io::Result<()> {
         let mut vertex = ElementDef { count: self.points, ..ElementDef::new("vertex".into()) };
-        for &(name, kind) in record::fields(self.has_frames) {
+        for (name, kind) in self.layout.fields() {
             let scalar = match kind {
                 Kind::F32 => ScalarType::Float,
                 Kind::U8 => ScalarType::UChar,
@@ -40,27 +39,28 @@ impl PlySink {
             };
             vertex.properties.add(PropertyDef::new(name.into(), PropertyType::Scalar(scalar)));
         }
-        let comment = format!("written by osiray{:1$}", "", 20 - self.points.to_string().len());
+        let comment = format!("written by {:1$}", signature(self.scans), 50 - self.points.to_string().len());
         let mut header = Header { encoding: Encoding::BinaryLittleEndian, comments: vec![comment], ..Header::new() };
         header.elements.add(vertex);
-        self.records.clear();
-        Writer::<DefaultElement>::new().write_header(&mut self.records, &header)?;
+        let mut text = Vec::new();
+        Writer::<DefaultElement>::new().write_header(&mut text, &header)?;
         self.file.rewind()?;
-        self.file.write_all(&self.records)
+        self.file.write_all(&text)
     }
 }
 
 impl Sink for PlySink {
-    fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
-        self.records.clear();
-        for point in scan.returns() {
-            let mut record = record(&point, frame);
-            let object_id = if point.object_id == NO_OBJECT { -1.0 } else { point.object_id as f64 };
-            record[OBJECT_ID].copy_from_slice(&object_id.to_le_bytes());
-            self.records.extend_from_slice(&record[..record::length(self.has_frames)]);
-            self.points += 1;
-        }
-        self.file.write_all(&self.records)
+    fn write(&mut self, place: Place, sweep: &mut Sweep, Scratch { points, .. }: &mut Scratch) -> io::Result<()> {
+        points.clear();
+        sweep.for_each_return(|point, tags| {
+            let mut record = self.layout.record(point, tags, place.frame);
+            record[OBJECT_ID].copy_from_slice(&object_id_as_float(point));
+            points.extend_from_slice(&record[..self.layout.length()]);
+        });
+        self.file.write_all(points)?;
+        self.points += points.len() / self.layout.length();
+        self.scans += 1;
+        Ok(())
     }
 
     fn finish(&mut self) -> io::Result<()> {

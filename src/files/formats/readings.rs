@@ -2,10 +2,9 @@
 
 use std::{fs::File, io};
 
-use super::{Sink, time_s};
+use super::{Place, Scratch, Sink};
 use crate::config::TisConfig;
-use crate::osi::SensorDataBuffer;
-use crate::sensor::Scan;
+use crate::files::sweep::Sweep;
 use crate::tis::Signal;
 use crate::world::NO_OBJECT;
 
@@ -27,11 +26,12 @@ impl ReadingsSink {
 }
 
 impl Sink for ReadingsSink {
-    fn write(&mut self, frame: u64, scan: &mut Scan, _: &mut SensorDataBuffer) -> io::Result<()> {
+    fn write(&mut self, Place { frame, .. }: Place, sweep: &mut Sweep, _: &mut Scratch) -> io::Result<()> {
+        let Sweep::Scan(scan) = &*sweep else { return Err(io::ErrorKind::Unsupported.into()) };
         let mut values = [0.0; Signal::COUNT];
         let filled = scan.readings().iter().zip(1_u32..).filter(|(reading, _)| !reading.is_empty());
         for ((reading, slot), point) in filled.zip(scan.points()) {
-            let time_s = time_s(scan, &point);
+            let time_s = sweep.time_ns(&point) as f64 / 1e9;
             let target_id = (reading.target_id != NO_OBJECT).then_some(reading.target_id);
             values.iter_mut().zip(&self.signals).for_each(|(value, &signal)| *value = reading[signal]);
             let values = &values[..self.signals.len()];

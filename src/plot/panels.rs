@@ -1,18 +1,10 @@
 //! The panels of a scan's picture.
 
-use std::collections::BTreeSet;
-
 use plotters::prelude::*;
 
 use super::canvas::{AXES_PX, Area, Drawn, INK, axes, heat, legend, text};
+use super::view::{Angles, View, angles_deg};
 use crate::lidar::Point;
-
-/// The value that this share of all values lie below; 0 if there are none.
-pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
-    let mut values: Vec<f32> = values.collect();
-    let index = (values.len().saturating_sub(1) as f32 * share) as usize;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f32::total_cmp).1 }
-}
 
 /// The points in rising order of `key`, so that those drawn last lie on top.
 fn sorted(points: &[Point], key: impl Fn(&Point) -> f32) -> Vec<&Point> {
@@ -25,9 +17,9 @@ fn by_intensity(point: &Point) -> RGBColor {
     heat((point.intensity_percent / 100.0).sqrt())
 }
 
-pub fn from_above(area: &Area, points: &[Point], extent_m: f32) -> Drawn {
+pub fn from_above(area: &Area, points: &[Point], view: &View, extent_m: f32) -> Drawn {
     let field = axes(area, "From above, by height", ("x, m", -extent_m..extent_m), ("y, m", -extent_m..extent_m))?;
-    let low_m = quantile(points.iter().map(|point| point.position_m[2]), 0.05).floor();
+    let low_m = view.floor_m;
     legend(area, &format!("{low_m} m"), &format!("{} m", low_m + 5.0))?;
     for &Point { position_m: [x, y, z], .. } in sorted(points, |point| point.position_m[2]) {
         if x.abs().max(y.abs()) < extent_m {
@@ -59,37 +51,33 @@ pub fn from_behind(area: &Area, points: &[Point]) -> Drawn {
     Ok(())
 }
 
-pub fn range_image(area: &Area, points: &[Point]) -> Drawn {
-    let near_m = quantile(points.iter().map(|point| point.range_m), 0.0).floor().max(1.0);
-    let far_m = quantile(points.iter().map(|point| point.range_m), 0.995).ceil().max(near_m + 1.0);
+pub fn range_image(area: &Area, points: &[Point], view: &View) -> Drawn {
+    let [near_m, far_m] = view.ranges_m;
     legend(area, &format!("{near_m} m"), &format!("{far_m} m"))?;
-    by_angles(area, "Range, on a logarithmic scale", points, |point| heat((point.range_m / near_m).log(far_m / near_m)))
+    by_angles(area, "Range, on a logarithmic scale", points, view, |point| {
+        heat((point.range_m / near_m).log(far_m / near_m))
+    })
 }
 
-pub fn intensity_image(area: &Area, points: &[Point]) -> Drawn {
+pub fn intensity_image(area: &Area, points: &[Point], view: &View) -> Drawn {
     legend(area, "0", "100 %")?;
-    by_angles(area, "Intensity", points, by_intensity)
+    by_angles(area, "Intensity", points, view, by_intensity)
 }
 
 /// Each point as a cell at its azimuth and elevation, as large as the usual step between beams.
-fn by_angles(area: &Area, caption: &str, points: &[Point], colour: impl Fn(&Point) -> RGBColor) -> Drawn {
-    let angles_deg = |point: &Point| [point.azimuth_rad, point.elevation_rad].map(|angle| angle.to_degrees() as f32);
+fn by_angles(area: &Area, caption: &str, points: &[Point], view: &View, colour: impl Fn(&Point) -> RGBColor) -> Drawn {
     let (width, height) = area.dim_in_pixel();
     let pixels = [width - AXES_PX.0, height - AXES_PX.1];
     let [(right, left, half_width), (bottom, top, half_height)] = [0, 1].map(|axis| {
-        let centidegrees: BTreeSet<i32> =
-            points.iter().map(|point| (angles_deg(point)[axis] * 100.0).round() as i32).collect();
-        let steps = centidegrees.iter().zip(centidegrees.iter().skip(1)).map(|(a, b)| (b - a) as f32 / 100.0);
-        let [low, high] =
-            [centidegrees.first(), centidegrees.last()].map(|end| end.map_or(0.0, |&end| end as f32 / 100.0));
+        let Angles { low, high, step } = view.angles[axis];
         // A little more than the step, or rounding to pixels leaves lines.
-        let half_cell = ((1.15 * quantile(steps, 0.5)).max((high - low) / pixels[axis] as f32) / 2.0).max(0.01);
+        let half_cell = ((1.15 * step).max((high - low) / pixels[axis] as f32) / 2.0).max(0.01);
         (low - half_cell, high + half_cell, half_cell)
     });
     let field =
         axes(area, caption, ("azimuth, degrees to the left", left..right), ("elevation, degrees", bottom..top))?;
     // Beams that lie on no grid leave gaps, so larger cells go underneath.
-    let filled = 4.0 * half_width * half_height * points.len() as f32 / ((left - right) * (top - bottom));
+    let filled = 4.0 * half_width * half_height * view.points as f32 / ((left - right) * (top - bottom));
     let underlay = (filled < 0.7)
         .then(|| filled.max(1e-3).sqrt().recip())
         .map(|growth| [growth.min(2.0), 1.5 * growth * growth / growth.min(2.0)]);

@@ -2,15 +2,30 @@
 
 use std::path::Path;
 
-use super::{FileError, TraceReader};
+use super::Step;
 use crate::osi::{InputKind, Message, osi3};
 
-const FRAMES_TRIED: u64 = 50;
+const FRAMES_TRIED: usize = 50;
+const BYTES_TRIED: usize = 1 << 28;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TraceKind {
     Input(InputKind),
     SensorData,
+}
+
+impl TraceKind {
+    /// What a sensor takes.
+    pub const SCENES: &[Self] = &[Self::Input(InputKind::SensorView), Self::Input(InputKind::GroundTruth)];
+    pub const ALL: &[Self] = &[Self::SCENES[0], Self::SCENES[1], Self::SensorData];
+
+    pub(in crate::files) fn schema_name(self) -> &'static str {
+        match self {
+            Self::Input(InputKind::SensorView) => "osi3.SensorView",
+            Self::Input(InputKind::GroundTruth) => "osi3.GroundTruth",
+            Self::SensorData => "osi3.SensorData",
+        }
+    }
 }
 
 /// The kinds, each with the mark that OSI's naming convention gives its files.
@@ -38,31 +53,32 @@ fn evidence(kind: TraceKind, frame: &[u8]) -> Option<bool> {
     })
 }
 
-/// Judges by content, and by the file's name only where the content fits several kinds.
-pub fn detect_kind(path: &Path) -> Result<TraceKind, FileError> {
-    let mut reader = TraceReader::open(path)?;
-    let mut possible = Vec::new();
-    while reader.frames() < FRAMES_TRIED {
-        let is_first = reader.frames() == 0;
-        let frame = match reader.next_frame() {
-            Ok(Some(frame)) => frame,
-            Ok(None) if is_first => return Err(FileError::new(path, "is empty")),
-            Err(error) if is_first => return Err(error),
-            _ => break,
-        };
-        let fitting: Vec<_> = KINDS.into_iter().filter_map(|row| Some((row, evidence(row.0, frame)?))).collect();
-        if let Some(((kind, _), _)) = fitting.iter().find(|(_, is_certain)| *is_certain) {
-            return Ok(*kind);
+/// Call it after each of a trace's first `steps` until it gives a kind. It judges by content, and by the file's name
+/// only where the content fits several kinds.
+pub fn kind_of(steps: &[Result<Step, String>], path: &Path) -> Result<Option<TraceKind>, String> {
+    let frames = steps.iter().filter_map(|step| if let Ok(Step::Frame(frame, _)) = step { Some(frame) } else { None });
+    match steps {
+        [Err(cause)] => return Err(cause.clone()),
+        [Ok(Step::End(_))] => return Err("is empty".into()),
+        [.., Ok(Step::Frame(frame, _))] => {
+            if let Some((kind, _)) = KINDS.into_iter().find(|&(kind, _)| evidence(kind, frame) == Some(true)) {
+                return Ok(Some(kind));
+            }
+            if steps.len() < FRAMES_TRIED && frames.clone().map(Vec::len).sum::<usize>() < BYTES_TRIED {
+                return Ok(None);
+            }
         }
-        possible.extend(fitting.into_iter().map(|(row, _)| row));
+        _ => {}
     }
+    let fits = |(kind, _): &(TraceKind, &str)| frames.clone().any(|frame| evidence(*kind, frame).is_some());
+    let possible: Vec<_> = KINDS.into_iter().filter(fits).collect();
     let name = format!("_{}_", path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase());
     let cause = match possible.iter().find(|(_, mark)| name.contains(mark)) {
-        Some((kind, _)) => return Ok(*kind),
+        Some((kind, _)) => return Ok(Some(*kind)),
         None if possible.is_empty() => "holds neither SensorView nor GroundTruth messages",
         None => {
             "has no object in its first frames, so it could be SensorView or GroundTruth; say which with --input-type"
         }
     };
-    Err(FileError::new(path, cause))
+    Err(cause.into())
 }

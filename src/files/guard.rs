@@ -1,0 +1,61 @@
+//! Keeps outputs from replacing inputs.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+use super::{FileError, InFile};
+
+/// Creates a file and its folders, unless that would replace one of `inputs`.
+pub fn create_file(path: &Path, inputs: &[PathBuf]) -> Result<File, FileError> {
+    Guard::new(inputs.into()).create(path)
+}
+
+/// The files that a command reads. Standard input is always one.
+pub struct Guard {
+    inputs: Vec<PathBuf>,
+}
+
+/// Only of a regular file: opening a pipe would wait for its other end.
+fn handle(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
+impl Guard {
+    pub fn new(inputs: Vec<PathBuf>) -> Self {
+        Self { inputs }
+    }
+
+    fn refuse(&self, output: Option<Handle>, name: &Path) -> Result<(), FileError> {
+        let Some(output) = output else { return Ok(()) };
+        let mut inputs = self.inputs.iter().filter_map(|input| handle(input)).chain(Handle::stdin());
+        match inputs.any(|input| input == output) {
+            true => Err(FileError::new(name, "is an input, and is not overwritten")),
+            false => Ok(()),
+        }
+    }
+
+    pub fn check(&self, path: &Path) -> Result<(), FileError> {
+        self.refuse(handle(path), path)
+    }
+
+    pub fn check_standard_output(&self, name: &Path) -> Result<(), FileError> {
+        let is_file = |output: &Handle| output.as_file().metadata().is_ok_and(|file| file.is_file());
+        self.refuse(Handle::stdout().ok().filter(is_file), name)
+    }
+
+    /// Refuses a folder in which an input lies.
+    pub fn check_folder(&self, folder: &Path) -> Result<(), FileError> {
+        let entries = folder.read_dir().in_file(folder)?.filter_map(Result::ok);
+        let refusal = |_| FileError::new(folder, "holds an input, and is not overwritten");
+        entries.map(|entry| entry.path()).try_for_each(|path| self.check(&path)).map_err(refusal)
+    }
+
+    pub fn create(&self, path: &Path) -> Result<File, FileError> {
+        // First, since a path with ".." in it may lead to an input only once its folders are there.
+        path.parent().map_or(Ok(()), fs::create_dir_all).in_file(path)?;
+        self.check(path)?;
+        File::create(path).in_file(path)
+    }
+}

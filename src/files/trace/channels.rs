@@ -1,0 +1,122 @@
+//! The channels of an MCAP file, and which one to read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ::mcap::records::op;
+
+use super::records::Fields;
+use super::{Choice, TraceKind};
+
+const LISTED: usize = 20;
+/// Longer names are no use to anyone, and would let a small file fill the memory.
+const NAME_BYTES: usize = 1024;
+
+struct Channel {
+    schema_id: u16,
+    topic: String,
+    encoding: String,
+}
+
+#[derive(Default)]
+pub struct Channels {
+    schemas: BTreeMap<u16, String>,
+    channels: BTreeMap<u16, Channel>,
+    /// The channels that have messages, if that is known.
+    used: Option<BTreeSet<u16>>,
+}
+
+/// One topic, which a file may have under several ids.
+pub struct Picked {
+    pub topic: String,
+    pub kind: TraceKind,
+    pub ids: BTreeSet<u16>,
+    /// It was not named, and there are others.
+    pub is_one_of_many: bool,
+}
+
+fn name(fields: &mut Fields) -> Option<String> {
+    fields.sized().map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(NAME_BYTES)]).into())
+}
+
+impl Channels {
+    /// Takes what a record tells. `None` if it is too short.
+    pub fn note(&mut self, opcode: u8, mut fields: Fields) -> Option<()> {
+        let id = fields.number(2)? as u16;
+        match opcode {
+            op::SCHEMA => drop(self.schemas.insert(id, name(&mut fields)?)),
+            op::CHANNEL => {
+                let schema_id = fields.number(2)? as u16;
+                self.channels
+                    .insert(id, Channel { schema_id, topic: name(&mut fields)?, encoding: name(&mut fields)? });
+            }
+            op::MESSAGE => drop(self.used.get_or_insert_default().insert(id)),
+            op::STATISTICS => {
+                // The rest of the totals precedes the count of each channel, which may be left out.
+                let mut counts = Fields(Fields(fields.0.get(40..)?).sized()?);
+                while let Some((id, count)) = counts.number(2).zip(counts.number(8)) {
+                    self.used.get_or_insert_default().extend((count > 0).then_some(id as u16));
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// A summary need not repeat the channels, nor their schemas.
+    pub fn is_complete(&self) -> bool {
+        let has_schema = |channel: &Channel| channel.schema_id == 0 || self.schemas.contains_key(&channel.schema_id);
+        !self.channels.is_empty() && self.channels.values().all(has_schema)
+    }
+
+    fn schema(&self, channel: &Channel) -> &str {
+        self.schemas.get(&channel.schema_id).map_or("no schema", String::as_str)
+    }
+
+    fn is_empty(&self, id: u16) -> bool {
+        self.used.as_ref().is_some_and(|used| !used.contains(&id))
+    }
+
+    fn list(&self) -> String {
+        let describe = |(&id, channel): (&u16, &Channel)| {
+            let encoding =
+                if channel.encoding == "protobuf" { String::new() } else { format!(", {}", channel.encoding) };
+            let emptiness = if self.is_empty(id) { ", no messages" } else { "" };
+            format!("\"{}\" ({}{encoding}{emptiness})", channel.topic, self.schema(channel))
+        };
+        let listed = self.channels.iter().take(LISTED).map(describe).collect::<Vec<_>>().join(", ");
+        match self.channels.len() {
+            0 => "it has no channels".into(),
+            1..=LISTED => format!("it has {listed}"),
+            count => format!("it has {listed} and {} more", count - LISTED),
+        }
+    }
+
+    pub fn pick(&self, choice: Choice) -> Result<Picked, String> {
+        let stated = choice.stated.map(TraceKind::Input);
+        let wanted = if stated.is_some() { stated.as_slice() } else { choice.wanted };
+        for &kind in wanted {
+            let fits = |&(&id, channel): &(&u16, &Channel)| {
+                (self.schema(channel), channel.encoding.as_str()) == (kind.schema_name(), "protobuf")
+                    && choice.channel.is_none_or(|topic| topic == channel.topic)
+                    && !self.is_empty(id)
+            };
+            let fitting = self.channels.iter().filter(fits);
+            let Some((_, Channel { topic, .. })) = fitting.clone().next() else { continue };
+            if fitting.clone().any(|(_, other)| other.topic != *topic) {
+                let name = kind.schema_name();
+                return Err(format!("has several channels of {name}, so name one with --channel; {}", self.list()));
+            }
+            let is_other_trace = |other: &Channel| other.topic != *topic && self.schema(other).starts_with("osi3.");
+            let is_one_of_many = choice.channel.is_none() && self.channels.values().any(is_other_trace);
+            return Ok(Picked {
+                topic: topic.clone(),
+                kind,
+                ids: fitting.map(|(&id, _)| id).collect(),
+                is_one_of_many,
+            });
+        }
+        let names = wanted.iter().map(|kind| kind.schema_name()).collect::<Vec<_>>().join(" or ");
+        let topic = choice.channel.map_or(String::new(), |topic| format!(" \"{topic}\""));
+        Err(format!("has no channel{topic} of {names}; {}", self.list()))
+    }
+}
