@@ -1,11 +1,13 @@
 //! Keeps outputs from replacing inputs.
 
+use std::cell::OnceCell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
 use super::{FileError, InFile};
+use crate::world::asset_files;
 
 /// Creates a file and its folders, unless that would replace one of `inputs`.
 pub fn create_file(path: &Path, inputs: &[PathBuf]) -> Result<File, FileError> {
@@ -15,6 +17,8 @@ pub fn create_file(path: &Path, inputs: &[PathBuf]) -> Result<File, FileError> {
 /// The files that a command reads. Standard input is always one.
 pub struct Guard {
     inputs: Vec<PathBuf>,
+    /// What the assets among the inputs are made of. It takes reading them, so it waits for a file to be at stake.
+    asset_files: OnceCell<Vec<PathBuf>>,
 }
 
 /// Only of a regular file: opening a pipe would wait for its other end.
@@ -24,12 +28,13 @@ fn handle(path: &Path) -> Option<Handle> {
 
 impl Guard {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
-        Self { inputs }
+        Self { inputs, asset_files: OnceCell::new() }
     }
 
     fn refuse(&self, output: Option<Handle>, name: &Path) -> Result<(), FileError> {
         let Some(output) = output else { return Ok(()) };
-        let mut inputs = self.inputs.iter().filter_map(|input| handle(input)).chain(Handle::stdin());
+        let of_assets = self.asset_files.get_or_init(|| asset_files(&self.inputs));
+        let mut inputs = self.inputs.iter().chain(of_assets).filter_map(|input| handle(input)).chain(Handle::stdin());
         match inputs.any(|input| input == output) {
             true => Err(FileError::new(name, "is an input, and is not overwritten")),
             false => Ok(()),

@@ -15,7 +15,7 @@ pub use formats::{BAG_FILES, Compression, Format};
 pub use guard::create_file;
 pub use output::{MERGED, Output, Recorder, Recording, Target};
 pub use replay::{Event, Replay, Summary};
-pub use trace::{Choice, Origin, Trace, TraceKind, TraceReader, write_frame};
+pub use trace::{Choice, Origin, Trace, TraceKind, TraceReader, decode_detections, write_frame};
 
 /// A file that cannot be read or written, or whose content is of no use. The message names the file.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

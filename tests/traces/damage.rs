@@ -157,6 +157,24 @@ fn a_laz_on_which_the_decompressor_panics_is_one_line_of_error() {
 }
 
 #[test]
+fn a_frame_of_empty_members_is_not_decoded_whole() {
+    let folder = Folder::new();
+    let nested = |tag: u32, content: Vec<u8>| {
+        let mut field = Vec::new();
+        prost::encoding::bytes::encode(tag, &content, &mut field);
+        field
+    };
+    let write = |name: &str, frame: Vec<u8>| {
+        osiray::files::write_frame(&mut fs::File::create(folder.path(name)).unwrap(), &frame).unwrap();
+    };
+    write("a.osi", b"\x22\x00".repeat(500_000));
+    write("b.osi", nested(26, nested(3, b"\x12\x00".repeat(500_000))));
+    write("c.osi", nested(26, b"\x1a\x00".repeat(500_000)));
+    assert!(["a.osi", "b.osi", "c.osi"].iter().all(|name| !is_cloud(&folder.path(name))));
+    assert!(LARGEST.load(Relaxed) < LARGEST_ALLOCATION_BYTES, "{LARGEST:?}");
+}
+
+#[test]
 fn a_file_past_a_limit_is_refused_before_it_is_read() {
     let folder = with_trace();
     let pcd = |comment: &str, points: u64| {

@@ -68,7 +68,7 @@ fn a_closed_or_full_standard_output_is_an_error() {
 fn no_way_of_naming_an_input_replaces_it() {
     let folder = with_trace();
     let trace = mcap_file(mcap::WriteOptions::new(), &[("truth", "osi3.GroundTruth", &encoded(&drive(3)))]);
-    for name in ["bag", "clouds"] {
+    for name in ["bag", "clouds", "models"] {
         fs::create_dir(folder.path(name)).unwrap();
     }
     let files = [
@@ -76,6 +76,11 @@ fn no_way_of_naming_an_input_replaces_it() {
         ("bag/metadata.yaml", "its own".into()),
         ("scans_0.mcap", trace),
         ("clouds/0.csv", "1,2,3\n".into()),
+        (
+            "models/car.gltf",
+            r#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "car.bin", "byteLength": 4}]}"#.into(),
+        ),
+        ("models/car.bin", "mesh".into()),
         ("in.osi", read(&folder, "in.osi")),
     ];
     files.iter().for_each(|(name, content)| fs::write(folder.path(name), content).unwrap());
@@ -84,6 +89,7 @@ fn no_way_of_naming_an_input_replaces_it() {
     symlink("clouds/0.csv", folder.path("soft.png")).unwrap();
     for arguments in [
         "run in.osi -o hard.pcd",
+        r#"run in.osi --set world.assets.folders=["models"] -o models/car.bin"#,
         "run in.osi -o new/../in.osi",
         "plot in.osi --count 1 -o soft.gif",
         "plot clouds -o soft.png",

@@ -49,9 +49,9 @@ impl SensorOptions {
         stem.filter(|_| !self.sensor.trim_start().starts_with('{')).unwrap_or("sensor")
     }
 
-    /// The files that no output may replace. Call [`Self::load`] first.
+    /// The files that no output may replace. Those of the settings are among them once they have been loaded.
     pub fn inputs(&self, trace: Option<&Path>) -> Vec<PathBuf> {
-        let loaded = self.files.get().expect("the settings have been loaded").iter().cloned();
+        let loaded = self.files.get().into_iter().flatten().cloned();
         loaded.chain(trace.map(Into::into)).collect()
     }
 }

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use osiray::config::RigConfig;
 use osiray::files::clouds::{CloudPoint, Scans, is_cloud};
-use osiray::files::{Event, FileError, InFile, Origin, Replay, Trace, TraceKind, create_file, has_ending};
-use osiray::osi::{Message, osi3, points_of};
+use osiray::files::{
+    Event, FileError, InFile, Origin, Replay, Trace, TraceKind, create_file, decode_detections, has_ending,
+};
+use osiray::osi::points_of;
 use osiray::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
 use osiray::{SensorConfig, lidar::Point, sensor::Rig, tis::Layout};
 
@@ -49,8 +51,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    pub fn decode(sensor_data: &[u8], config: &SensorConfig) -> Result<Self, prost::DecodeError> {
-        let data = osi3::SensorData::decode(sensor_data)?;
+    pub fn decode(sensor_data: &[u8], config: &SensorConfig) -> Result<Self, Box<dyn std::error::Error>> {
+        let data = decode_detections(sensor_data)?;
         let end_ns = data.timestamp.and_then(|time| time.to_ns());
         Ok(Self { end_ns, points: points_of(&data, config.output.elevation_positive).collect() })
     }

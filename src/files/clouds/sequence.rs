@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::fields::Encoding;
 use super::{Cloud, table};
 use crate::config::ElevationSign;
-use crate::files::{Choice, FileError, InFile, Origin, Trace, TraceKind, has_ending};
-use crate::osi::{Message, osi3, points_of};
+use crate::files::{Choice, FileError, InFile, Origin, Trace, TraceKind, decode_detections, has_ending};
+use crate::osi::{osi3, points_of};
 use crate::world::{Pose, pose};
 
 const FRAME_MARK: &str = "{frame}";
@@ -123,7 +123,7 @@ fn trace(path: &Path, channel: Option<&str>, elevation_positive: ElevationSign) 
     let mut trace = Trace::open(&Origin::File(path.into()), choice)?;
     Ok(Box::new(std::iter::from_fn(move || {
         let frame = trace.next_frame().transpose()?;
-        let data = frame.and_then(|frame| osi3::SensorData::decode(&*frame).in_file(trace.name()));
+        let data = frame.and_then(|frame| decode_detections(&frame).in_file(trace.name()));
         Some(data.map(|data| Cloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }))
     })))
 }

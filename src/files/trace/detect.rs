@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Step;
-use crate::osi::{InputKind, Message, osi3};
+use super::{Step, outlines};
+use crate::osi::{InputKind, Message};
 
 const FRAMES_TRIED: usize = 50;
 const BYTES_TRIED: usize = 1 << 28;
@@ -37,17 +37,17 @@ const KINDS: [(TraceKind, &str); 3] = [
 
 /// `None` if the frame is not of this kind; else whether it holds something that only this kind can.
 fn evidence(kind: TraceKind, frame: &[u8]) -> Option<bool> {
-    let has_objects = |truth: osi3::GroundTruth| {
-        truth.moving_object.iter().any(|object| object.base.as_ref().is_some_and(|base| base.position.is_some()))
-            || truth.stationary_object.iter().any(|object| object.id.is_some() && object.base.is_some())
+    let has_objects = |truth: outlines::GroundTruth| {
+        truth.moving_objects.is_some_and(|object| object.base.is_some_and(|base| base.position.is_some()))
+            || truth.stationary_objects.is_some_and(|object| object.id.is_some() && object.base.is_some())
     };
     Some(match kind {
         TraceKind::Input(InputKind::SensorView) => {
-            osi3::SensorView::decode(frame).ok()?.global_ground_truth.is_some_and(has_objects)
+            outlines::SensorView::decode(frame).ok()?.global_ground_truth.is_some_and(has_objects)
         }
-        TraceKind::Input(InputKind::GroundTruth) => has_objects(osi3::GroundTruth::decode(frame).ok()?),
+        TraceKind::Input(InputKind::GroundTruth) => has_objects(outlines::GroundTruth::decode(frame).ok()?),
         TraceKind::SensorData => {
-            let data = osi3::SensorData::decode(frame).ok()?;
+            let data = outlines::SensorData::decode(frame).ok()?;
             data.feature_data.is_some() || data.sensor_id.is_some_and(|id| id.value.is_some())
         }
     })

@@ -8,6 +8,7 @@ mod live;
 mod mcap;
 mod origin;
 mod osi;
+mod outlines;
 mod records;
 
 use std::collections::VecDeque;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 pub use detect::TraceKind;
 pub use origin::Origin;
 pub use osi::{TraceReader, write_frame};
+pub use outlines::decode_detections;
 
 use super::{FileError, InFile};
 use crate::osi::InputKind;
