@@ -69,6 +69,16 @@ fn many_lanes_on_one_long_pair_of_boundaries_take_memory_for_few() {
     assert!(peak_bytes(|| Probe::new(&truth, "").assert_top([0.0, -1.0], Material::Asphalt, 0.0, 0.01)) < 30 << 20);
 }
 
+#[test]
+fn markings_as_large_as_a_hilly_map_take_no_more_memory_than_the_map() {
+    let mut truth = common::truth(0.0, Vec::new());
+    roads::add_road(&mut truth, 100, [-8000, 8000], |x, y| [x, y, (x / 9.0).sin() / 2.0]);
+    let bare_bytes = peak_bytes(|| _ = Probe::new(&truth, ""));
+    let marking = osi3::RoadMarking { id: None, base: roads::plate([0.0; 3], [16_000.0, 7.0, 0.0]) };
+    truth.road_marking = vec![marking; 20];
+    assert!(peak_bytes(|| _ = Probe::new(&truth, "")) < 2 * bare_bytes);
+}
+
 #[track_caller]
 fn assert_refused(path: &str, words: &str) {
     let mut shapes = Shapes::default();

@@ -55,7 +55,7 @@ fn terrain(road: &Road, Bend { stances, apron, region }: &Bend) -> Chunks {
     let mut open = Vec::new();
     road.surface.visit(region, |face| open.extend((face.cover == Cover::Open).then_some(face.corners)));
     let mut net = Net::default();
-    road.rim.visit(&Bounds::of(open.iter().flatten().copied()), |edge| _ = net.add_line(edge));
+    road.rim().visit(&Bounds::of(open.iter().flatten().copied()), |edge| _ = net.add_line(edge));
     stances.iter().for_each(|stance| _ = net.add_line(&stance.outline_m()));
 
     let is_clear = |point: Vec3| stances.iter().all(|stance| distance_m(stance.foot_m(), point) > RUN_UP_M);
@@ -68,7 +68,7 @@ fn terrain(road: &Road, Bend { stances, apron, region }: &Bend) -> Chunks {
     let mut taken = (Vec3::zeros(), 0.0);
     if let Some((plane, reach_m)) = *apron {
         let (centre, widest_m) = (plane.translation.vector, reach_m + 2.0 * RUN_UP_M);
-        let half_m = road.rim.nearest_to(centre).map_or(widest_m, |rim| widest_m.min(distance_m(rim, centre) / 3.0));
+        let half_m = road.rim().nearest_to(centre).map_or(widest_m, |rim| widest_m.min(distance_m(rim, centre) / 3.0));
         taken = (centre, 1.5 * half_m);
         ring(&plane, half_m, &mut net);
         if !has_terrain(road, region) {

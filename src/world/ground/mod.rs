@@ -146,7 +146,8 @@ impl Ground {
         let reach_m = region.reach_from(host.foot_m());
         if fits && has_terrain {
             road.terrain.visit(&everywhere, add);
-        } else if fits && road.rim.nearest_to(host.foot_m()).is_none_or(|rim| distance_m(rim, host.foot_m()) > reach_m)
+        } else if fits
+            && road.rim().nearest_to(host.foot_m()).is_none_or(|rim| distance_m(rim, host.foot_m()) > reach_m)
         {
             let part = Part { mesh: self.square.clone(), scale: Vec3::new(reach_m, reach_m, 1.0), pose: plane };
             bodies.push(Body { object_id: NO_OBJECT, part, track: None });

@@ -11,6 +11,8 @@ mod surface;
 mod terrain;
 mod uprights;
 
+use std::sync::OnceLock;
+
 use layout::Layout;
 pub use net::{Net, Segments};
 pub use paint::Painter;
@@ -27,8 +29,9 @@ use crate::notes::Notes;
 pub struct Road {
     /// All ground, bridges included.
     pub surface: Surface,
-    /// Where the open terrain meets the lanes.
-    pub rim: Segments,
+    /// The faces of bridges come after so many others.
+    grounded_faces: usize,
+    rim: OnceLock<Segments>,
     /// With their lines and kerbs.
     pub lanes: Layer,
     pub terrain: Layer,
@@ -49,7 +52,7 @@ impl Road {
         let patches = Surface::new(layout.patches.iter().flat_map(|patch| patch.faces.iter().copied()).collect());
         let (lines, bridges) = levels::separate(&layout, &patches, step_m);
         let mut faces = sheet::faces(&lines, &if layout.lacks_lanes { Surface::default() } else { patches });
-        let rim = sheet::rim(&faces);
+        let grounded_faces = faces.len();
 
         let [mut paved, mut terrain, mut uprights] = <[Chunks; 3]>::default();
         bridges.iter().for_each(|face| levels::add_deck(face, &mut paved));
@@ -66,6 +69,11 @@ impl Road {
         }
         let [lanes, terrain, uprights] =
             [paved, terrain, uprights].map(|chunks| chunks.into_bodies(NO_OBJECT, meshes).collect());
-        Self { surface, rim, lanes, terrain, uprights }
+        Self { surface, grounded_faces, rim: OnceLock::new(), lanes, terrain, uprights }
+    }
+
+    /// Where the open terrain meets the lanes. Only bent terrain needs it.
+    pub fn rim(&self) -> &Segments {
+        self.rim.get_or_init(|| sheet::rim(&self.surface.faces()[..self.grounded_faces]))
     }
 }

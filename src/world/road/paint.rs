@@ -9,6 +9,8 @@ use crate::world::{Boundary, BoundaryKind, Bounds, Material, Object, Vec2, Vec3,
 const THICKNESS_M: f64 = 0.001;
 /// Paint is cut along the ground's edges only where it would otherwise be farther from the ground than this.
 const FLATNESS_M: f64 = 0.004;
+/// Paint that would have to be cut into more pieces is left out, which bounds the memory.
+const MAX_PIECES: usize = 4096;
 /// For paint whose width is not stated.
 const LINE_WIDTH_M: f64 = 0.12;
 
@@ -77,7 +79,7 @@ impl Painter<'_> {
         let mut region = Bounds::of(paint.corners);
         (region.min.z, region.max.z) = (region.min.z - 1.0, region.max.z + 1.0);
         let mut pieces = Vec::new();
-        self.ground.visit(&region, |face| pieces.push(face.within(&paint)));
+        self.ground.visit(&region, |face| pieces.extend(Some(face.within(&paint)).filter(|piece| !piece.is_empty())));
         let rises_m = pieces.iter().flatten().map(|&point| point.z - paint.height_at(point));
         let (lowest_m, highest_m) = rises_m.fold((0.0, 0.0), |(low, high), rise| (rise.min(low), rise.max(high)));
 
@@ -87,7 +89,7 @@ impl Painter<'_> {
         if highest_m - lowest_m <= FLATNESS_M {
             return lay(paint.corners, highest_m + THICKNESS_M);
         }
-        for piece in &pieces {
+        for piece in pieces.iter().filter(|_| pieces.len() <= MAX_PIECES) {
             piece.windows(2).skip(1).for_each(|pair| lay([piece[0], pair[0], pair[1]], THICKNESS_M));
         }
     }

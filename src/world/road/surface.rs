@@ -82,9 +82,12 @@ impl Face {
 
     /// The corners of its part that lies above or below `window` (Sutherland and Hodgman).
     pub fn within(&self, window: &Face) -> Vec<Vec3> {
+        if window.edges().into_iter().any(|edge| self.corners.iter().all(|&corner| leftness(edge, corner) <= 0.0)) {
+            return Vec::new();
+        }
         let mut polygon = self.corners.to_vec();
         for edge in window.edges() {
-            let mut kept = Vec::with_capacity(if polygon.is_empty() { 0 } else { 6 });
+            let mut kept = Vec::with_capacity(6);
             for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
                 let [from_left, to_left] = [from, to].map(|corner| leftness(edge, corner));
                 kept.extend((from_left > 0.0).then_some(from));
@@ -114,6 +117,10 @@ impl Surface {
     pub fn new(faces: Vec<Face>) -> Self {
         let bounds: Vec<Bounds> = faces.iter().map(|face| Bounds::of(face.corners)).collect();
         Self { tree: Tree::new(&bounds, 4), faces }
+    }
+
+    pub fn faces(&self) -> &[Face] {
+        &self.faces
     }
 
     pub fn is_empty(&self) -> bool {
