@@ -76,7 +76,7 @@ impl Joiner {
             return;
         }
         let is_next = number == count + 1 && !self.open.is_whole && self.open.bytes.len() < MAX_MESSAGE_BYTES;
-        let replaces = number == count && held.is_some_and(|held| self.before.could_own(number, held));
+        let replaces = number == count && held.is_some_and(|held| self.gives_way(number, held, (piece, is_last)));
         let is_doubtful = self.before.could_own(number, piece);
         if number == 1 {
             self.close(give);
@@ -92,6 +92,13 @@ impl Joiner {
         if !is_doubtful {
             self.pause(give);
         }
+    }
+
+    /// Whether the newest piece may be a late one, with `piece` the right one. If the frame is sound as it is and `piece`
+    /// has another shape, that is rather of the next frame, whose start was lost.
+    fn gives_way(&self, number: usize, held: &[u8], (piece, is_last): (&[u8], bool)) -> bool {
+        let is_sound = || self.open.is_whole && Stamped::decode(&*self.open.bytes).is_ok();
+        self.before.could_own(number, held) && ((is_last && piece.len() == held.len()) || !is_sound())
     }
 
     /// No datagram has come for a moment, so a frame that is held is as good as it gets.
