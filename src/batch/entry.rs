@@ -7,10 +7,9 @@ use serde_json::{Map, Value};
 
 use super::job::{Ending, Job};
 use super::pattern::{Patterns, SENSOR, file_safe};
-use super::{Manifest, setups::Setup, target::Target, traces::Trace};
-
-const MERGED: &str = "merged";
-const BAG_FILES: [&str; 2] = ["metadata.yaml", "scans_0.mcap"];
+use super::{setups::Setup, traces::Trace, unit::Unit};
+use crate::config::ConfigError;
+use crate::files::{BAG_FILES, Format, Recording, Target};
 
 /// A job, what it is called, and how it has ended. This is a row of the report.
 #[derive(Debug, Serialize)]
@@ -40,44 +39,50 @@ impl Entry {
 
 /// What all entries of a manifest share.
 pub struct Template<'a> {
-    pub manifest: &'a Manifest,
+    pub options: &'a [String],
+    /// Whether a rig gets a merged cloud.
+    pub merges: bool,
     pub folder: &'a Path,
     pub patterns: &'a Patterns,
     pub swept: &'a [&'a str],
 }
 
 impl Template<'_> {
-    pub fn entry(&self, trace: &Trace, Setup { device, point, sensors, .. }: &Setup, digest: u64) -> Entry {
-        let (device_name, merges) = (file_safe(&device.name), self.manifest.merge && device.is_rig);
-        let (mut outputs, mut paths, mut targets) = (Vec::new(), Vec::new(), Vec::new());
-        for pattern in &self.patterns.all {
-            let output = pattern.fill(|name| match name {
-                "trace" => Some(&trace.name[..]),
-                "rig" => Some(&device_name),
-                "sensor" if !device.is_rig => Some(&device_name),
-                "sweep" => Some(if point.name.is_empty() { "default" } else { &point.name }),
-                _ => self.swept.iter().position(|key| *key == name).map(|axis| &point.labels[axis][..]),
-            });
-            let mut names: Vec<&str> = sensors.iter().map(String::as_str).collect();
-            names.extend(merges.then_some(MERGED));
-            for path in names.iter().map(|name| output.replace(SENSOR, name)) {
-                match pattern.is_bag {
-                    false => Target::add(&mut targets, &path),
-                    true => targets.push(Target { path: path.clone(), members: BAG_FILES.map(Into::into).into() }),
-                }
-                paths.push(format!("{}{path}", self.patterns.root));
+    pub fn entry(&self, trace: &Trace, setup: &Setup, digest: u64) -> Result<Entry, ConfigError> {
+        let Setup { device, point, sensors, .. } = setup;
+        let (device_name, merges) = (file_safe(&device.name), self.merges && device.is_rig);
+        let value_of = |name: &str| match name {
+            "trace" => Some(&trace.name[..]),
+            "rig" => Some(&device_name[..]),
+            "sensor" if !device.is_rig => Some(&device_name[..]),
+            "sweep" => Some(if point.name.is_empty() { "default" } else { &point.name }),
+            _ => self.swept.iter().position(|key| *key == name).map(|axis| &point.labels[axis][..]),
+        };
+        let targets = self.patterns.all.iter().map(|each| Target { pattern: each.fill(value_of), format: each.format });
+        let recording =
+            Recording { targets: targets.collect(), merges, compression: Default::default(), inputs: Vec::new() };
+
+        let (mut paths, mut units) = (Vec::new(), Vec::new());
+        // The manifest's keys are named like the options.
+        for (target, group) in recording.groups(sensors).map_err(|fault| setup.fault(fault.trim_start_matches('-')))? {
+            let path = target.pattern.replace(SENSOR, group[0].1);
+            paths.push(format!("{}{path}", self.patterns.root));
+            match target.format {
+                Format::Bag => units.push(Unit { path, members: BAG_FILES.map(Into::into).into() }),
+                _ => Unit::add(&mut units, &path),
             }
-            outputs.push((if pattern.is_bag { "--bag" } else { "--output" }.into(), output));
         }
+        let option = |format| if format == Format::Bag { "--bag" } else { "--output" }.into();
+        let outputs = recording.targets.into_iter().map(|target| (option(target.format), target.pattern)).collect();
 
         let mut arguments = vec![format!("--{}={}", if device.is_rig { "rig" } else { "sensor" }, device.source)];
         arguments.extend(point.assignments.iter().map(|assignment| format!("--set={assignment}")));
-        arguments.extend(self.manifest.options());
+        arguments.extend_from_slice(self.options);
         arguments.extend(merges.then(|| "--merge".into()));
         // With a folder before it, no trace's name reads as an option or as a live source.
         arguments.push(Path::new(".").join(&trace.path).display().to_string());
         let (folder, root) = (self.folder.into(), self.patterns.root.clone());
-        Entry {
+        Ok(Entry {
             trace: trace.path.clone(),
             sensor: device.name.clone(),
             sweep: point.values.clone(),
@@ -85,7 +90,7 @@ impl Template<'_> {
             ending: Ending::default(),
             sweep_name: point.name.clone(),
             pin: None,
-            job: Job { folder, root, arguments, outputs, targets, digest },
-        }
+            job: Job { folder, root, arguments, outputs, units, digest },
+        })
     }
 }

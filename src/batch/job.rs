@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{digest, target::Target};
+use super::{digest, unit::Unit};
 use crate::files::{FileError, InFile};
 
 /// In the root of the outputs, so that work in progress is on their file system and can be renamed into place.
@@ -26,7 +26,7 @@ pub struct Job {
     pub(super) arguments: Vec<String>,
     /// Each option that names an output, with its path from the root.
     pub(super) outputs: Vec<(String, String)>,
-    pub(super) targets: Vec<Target>,
+    pub(super) units: Vec<Unit>,
     /// Of all that the output depends on.
     pub(super) digest: u64,
 }
@@ -92,7 +92,7 @@ impl Job {
     }
 
     fn stamps(&self) -> Vec<Option<u64>> {
-        self.targets.iter().map(|target| target.stamp(&self.root())).collect()
+        self.units.iter().map(|unit| unit.stamp(&self.root())).collect()
     }
 
     /// How it ended before, if nothing has changed since and its outputs are untouched.
@@ -145,8 +145,8 @@ impl Job {
         let run = record.try_clone().and_then(|lock| command.stdin(lock).output()).in_file(&program)?;
         let ending = Ending::of(&run);
         if ending.status == Status::Ran {
-            for (index, target) in self.targets.iter().enumerate() {
-                target.publish(&staged, &self.root(), &place.join(format!("old-{index}")))?;
+            for (index, unit) in self.units.iter().enumerate() {
+                unit.publish(&staged, &self.root(), &place.join(format!("old-{index}")))?;
             }
         }
         Ok(Ending { seconds: Some(start.elapsed().as_secs_f64()), ..ending })

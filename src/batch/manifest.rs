@@ -2,11 +2,13 @@
 
 use std::{collections::BTreeMap, fmt, path::Path};
 
+use clap::ValueEnum;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::config::{ConfigError, explain, json};
+use crate::files::Compression;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +32,7 @@ pub struct Manifest {
     pub(super) bag: Option<String>,
     #[serde(default)]
     pub(super) merge: bool,
+    pub(super) compression: Option<String>,
     #[serde(default)]
     pub(super) assignment: Vec<Row>,
 }
@@ -61,12 +64,19 @@ impl Manifest {
     }
 
     /// The options of `osiray run` that all jobs share.
-    pub(super) fn options(&self) -> Vec<String> {
+    pub(super) fn options(&self) -> Result<Vec<String>, ConfigError> {
         let input_type = self.input_type.map(|kind| match kind {
             InputType::SensorView => "--input-type=sensor-view".into(),
             InputType::GroundTruth => "--input-type=ground-truth".into(),
         });
-        input_type.into_iter().chain(self.channel.iter().map(|channel| format!("--channel={channel}"))).collect()
+        if let Some(name) = self.compression.as_ref().filter(|name| Compression::from_str(name, false).is_err()) {
+            let valid = Compression::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+            let valid = valid.map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join(", ");
+            return Err(ConfigError::setting("compression", format_args!("must be one of {valid}, not \"{name}\"")));
+        }
+        let channel = self.channel.iter().map(|channel| format!("--channel={channel}"));
+        let compression = self.compression.iter().map(|name| format!("--compression={name}"));
+        Ok(input_type.into_iter().chain(channel).chain(compression).collect())
     }
 }
 

@@ -14,10 +14,12 @@ mod pattern;
 mod plan;
 mod report;
 mod setups;
-mod target;
 mod traces;
+mod unit;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rayon::iter::ParallelIterator;
 
 pub use entry::Entry;
 pub use job::{Ending, Job, Status};
@@ -30,4 +32,9 @@ fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+/// Unlike rayon's own, it gives the same fault every time.
+fn all_or_first_fault<T: Send, E: Send>(outcomes: impl ParallelIterator<Item = Result<T, E>>) -> Result<Vec<T>, E> {
+    outcomes.collect::<Vec<_>>().into_iter().collect()
 }

@@ -31,7 +31,7 @@ pub fn check_apart<'a>(
 ) -> Result<(), ConfigError> {
     let collision = |path: &str, first: usize, second: usize| {
         let jobs = match first == second {
-            true => format!("the sensors of {}", describe(first)),
+            true => format!("two outputs of {}", describe(first)),
             false => format!("{} and {}", describe(first), describe(second)),
         };
         let cure =

@@ -4,7 +4,7 @@ use std::{fmt::Display, path::Path};
 
 use super::{Manifest, traces::plain_path};
 use crate::config::{ConfigError, nearest};
-use crate::files::Format;
+use crate::files::{Format, Target};
 
 pub const FRAME: &str = "{frame}";
 pub const SENSOR: &str = "{sensor}";
@@ -17,7 +17,7 @@ pub struct Patterns {
 }
 
 pub struct Pattern {
-    pub is_bag: bool,
+    pub format: Format,
     /// Below the root: text and placeholders' names in turn.
     pieces: Vec<String>,
 }
@@ -49,10 +49,11 @@ impl Pattern {
         if is_bag && text.contains(FRAME) {
             return fault(&"holds all scans, so it takes no {frame}");
         }
-        if !is_bag && Format::of(Path::new(text)).is_none() {
-            let endings = Format::ENDINGS.map(|(ending, _)| ending).join(", .");
-            return fault(&format_args!("must end in one of .{endings}"));
-        }
+        let format = match Target::parse(text) {
+            _ if is_bag => Format::Bag,
+            Ok(target) if target.is_standard_output() => return fault(&"is not a file"),
+            parsed => parsed.map_err(|cause| ConfigError::setting(key, cause))?.format,
+        };
         if Path::new(below).is_absolute() || below.split('/').any(|part| part.is_empty() || part == "..") {
             return fault(&format_args!("leads out of \"./{root}\", the folder of all outputs, or has an empty part"));
         }
@@ -68,7 +69,7 @@ impl Pattern {
             let meant = nearest(name, valid()).unwrap_or_default();
             return fault(&format_args!("has the unknown placeholder {{{name}}}; did you mean {{{meant}}}?"));
         }
-        Ok(Self { is_bag, pieces })
+        Ok(Self { format, pieces })
     }
 
     /// The path below the root. A placeholder without a value stays, for `osiray run` to fill.

@@ -10,9 +10,9 @@ use super::job::{STATE, Status, clear_abandoned_work};
 use super::outputs::{Inputs, check_apart, real_path};
 use super::pattern::{FRAME, Patterns};
 use super::setups::{Device, Point, Setup};
-use super::target::file_stamp;
 use super::traces::Traces;
-use super::{Manifest, assignment::pins, digest};
+use super::unit::file_stamp;
+use super::{Manifest, all_or_first_fault, assignment::pins, digest};
 use crate::config::ConfigError;
 use crate::files::{FileError, InFile};
 
@@ -44,38 +44,39 @@ impl Plan {
         let folder = env::current_dir().map_err(|error| unknown("the manifest's folder", error))?;
         // Two builds of one version can differ, so the program counts by its content.
         let program = env::current_exe().and_then(fs::read).map_err(|error| unknown("this program", error))?;
-        let common = digest((crc32fast::hash(&program), manifest.options(), manifest.merge));
-        let template = Template { manifest, folder: &folder, patterns: &patterns, swept: &swept };
+        let (options, merges) = (&manifest.options()?, manifest.merge);
+        let common = digest((crc32fast::hash(&program), options, merges));
+        let template = Template { options, merges, folder: &folder, patterns: &patterns, swept: &swept };
         let entries = traces.found.par_iter().flat_map(|trace| {
             let of_trace = digest((common, &trace.path, file_stamp(Path::new(&trace.path))));
             let (template, pins) = (&template, &pins);
-            setups.par_iter().map(move |setup| Entry {
-                pin: pins.get(&setup.device.name[..]).map(|&worker| worker.into()),
-                ..template.entry(trace, setup, digest((of_trace, setup.digest)))
+            setups.par_iter().map(move |setup| {
+                let pin = pins.get(&setup.device.name[..]).map(|&worker| worker.into());
+                Ok(Entry { pin, ..template.entry(trace, setup, digest((of_trace, setup.digest)))? })
             })
         });
 
         let root = folder.join(&patterns.root);
         let report_path = root.join(file_name.with_extension("report.json"));
-        let mut plan = Self { entries: entries.collect(), root, report_path };
+        let mut plan = Self { entries: all_or_first_fault(entries)?, root, report_path };
         let read = traces.found.iter().map(|trace| &trace.path).chain(devices.iter().map(|device| &device.source));
         let read = read.chain(setups.iter().flat_map(|setup| &setup.files)).map(Path::new).chain([file_name]);
         plan.check_outputs(&Inputs::new(read), &traces, &real_path(&folder, Path::new(&patterns.root)))?;
         plan.entries.par_iter_mut().for_each(|entry| entry.ending = entry.job.earlier_ending().unwrap_or_default());
         let blocked =
             plan.entries.par_iter().filter(|entry| entry.ending.status == Status::Pending).find_map_first(|entry| {
-                entry.job.targets.iter().find_map(|target| target.check_replaceable(&plan.root).err())
+                entry.job.units.iter().find_map(|unit| unit.check_replaceable(&plan.root).err())
             });
         blocked.map_or(Ok(plan), |error| Err(ConfigError::setting("output", error)))
     }
 
     fn check_outputs(&self, inputs: &Inputs, traces: &Traces, real_root: &Path) -> Result<(), ConfigError> {
-        let targets = self.entries.iter().enumerate();
-        let targets = targets.flat_map(|(index, entry)| entry.job.targets.iter().map(move |to| (&to.path[..], index)));
-        check_apart(targets, |index| format!("({})", self.entries[index].name()))?;
+        let units = self.entries.iter().enumerate();
+        let units = units.flat_map(|(index, entry)| entry.job.units.iter().map(move |to| (&to.path[..], index)));
+        check_apart(units, |index| format!("({})", self.entries[index].name()))?;
         inputs.check_spared_by(&self.report_path)?;
         let check = |entry: &Entry| {
-            entry.job.targets.iter().try_for_each(|target| inputs.check_spared_by(&real_root.join(&target.path)))?;
+            entry.job.units.iter().try_for_each(|unit| inputs.check_spared_by(&real_root.join(&unit.path)))?;
             entry.outputs.iter().try_for_each(|path| match traces.glob_for(&path.replace(FRAME, "000000")) {
                 Some(glob) => Err(ConfigError::setting(
                     "output",

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Map, Value};
 
 use super::manifest::Manifest;
-use super::{digest, pattern::file_safe};
+use super::{all_or_first_fault, digest, pattern::file_safe};
 use crate::config::{ConfigError, DEFAULT_PRESET, RigConfig, SensorConfig, json, visit_paths};
 use crate::sensor::Rig;
 use crate::world::shapes::Bundle;
@@ -111,9 +111,7 @@ pub struct Setup<'a> {
 impl<'a> Setup<'a> {
     pub fn all_of(devices: &'a [Device], points: &'a [Point]) -> Result<Vec<Self>, ConfigError> {
         let pairs: Vec<_> = devices.iter().flat_map(|device| points.iter().map(move |point| (device, point))).collect();
-        // Gathered first, so that the fault that is told is always the first.
-        let loaded: Vec<_> = pairs.into_par_iter().map(|(device, point)| Self::load(device, point)).collect();
-        let mut setups = loaded.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut setups = all_or_first_fault(pairs.into_par_iter().map(|(device, point)| Self::load(device, point)))?;
 
         let mut built = BTreeSet::new();
         let distinct: Vec<&Self> = setups.iter().filter(|setup| built.insert(setup.build_digest)).collect();
@@ -123,7 +121,7 @@ impl<'a> Setup<'a> {
         for setup in &mut setups {
             for file in &setup.files {
                 if !contents.contains_key(file) {
-                    let content = content_digest(file).map_err(|fault| fault_in(setup.device, setup.point, fault))?;
+                    let content = content_digest(file).map_err(|fault| setup.fault(fault))?;
                     contents.insert(file.clone(), content);
                 }
                 setup.digest = digest((setup.digest, contents[file]));
@@ -135,6 +133,8 @@ impl<'a> Setup<'a> {
     fn load(device: &'a Device, point: &'a Point) -> Result<Self, ConfigError> {
         let rig = device.load(&point.assignments).map_err(|error| fault_in(device, point, error))?;
         let mut setup = Self { device, point, sensors: Vec::new(), files: Vec::new(), digest: 0, build_digest: 0 };
+        // A lone sensor's channels in an MCAP file or a bag are named after its source.
+        setup.digest = digest((!json::is_inline(&device.source)).then_some(&device.source));
         for (name, config) in rig.sensors {
             let mut settings = serde_json::json!(config);
             visit_paths(&mut settings, |_, path| setup.files.push(path.clone()));
@@ -153,7 +153,11 @@ impl<'a> Setup<'a> {
     /// Beam tables and the like are read only when a sensor is built.
     fn build(&self) -> Result<Rig, ConfigError> {
         let rig = self.device.load(&self.point.assignments).and_then(Rig::new);
-        rig.map_err(|error| fault_in(self.device, self.point, error))
+        rig.map_err(|error| self.fault(error))
+    }
+
+    pub fn fault(&self, fault: impl ToString) -> ConfigError {
+        fault_in(self.device, self.point, fault)
     }
 }
 

@@ -109,7 +109,7 @@ impl Target {
         &self,
         sensors: &[(usize, &'a str)],
         merged: Option<(usize, &'a str)>,
-    ) -> Result<Vec<Vec<(usize, &'a str)>>, String> {
+    ) -> Result<Vec<Group<'a>>, String> {
         let merged = merged.filter(|_| self.format != Format::Osi);
         let all = sensors.iter().copied().chain(merged);
         if self.pattern.contains("{sensor}") {
@@ -134,6 +134,29 @@ pub struct Recording {
     pub inputs: Vec<PathBuf>,
 }
 
+/// The sensors that share a file, each with its index in the rig. The first fills `{sensor}`.
+type Group<'a> = Vec<(usize, &'a str)>;
+
+impl Recording {
+    /// The files that a rig with these sensors gets. The error names the option at fault.
+    pub(crate) fn groups<'a>(&self, names: &'a [String]) -> Result<Vec<(&Target, Group<'a>)>, String> {
+        let sensors: Vec<(usize, &str)> = names.iter().map(String::as_str).enumerate().collect();
+        let merged = self.merges.then_some((sensors.len(), MERGED));
+        if self.merges && sensors.iter().any(|(_, name)| name.eq_ignore_ascii_case(MERGED)) {
+            return Err(format!("--merge: a sensor is named \"{MERGED}\", which is the name of the merged cloud"));
+        }
+        if self.merges && self.targets.iter().all(|target| target.format == Format::Osi) {
+            return Err("--merge: SensorData cannot hold a merged cloud; write a cloud format, .mcap or a --bag".into());
+        }
+        let mut files = Vec::new();
+        for target in &self.targets {
+            let groups = target.groups(&sensors, merged).map_err(|cause| format!("--output: {cause}"))?;
+            files.extend(groups.into_iter().map(|group| (target, group)));
+        }
+        Ok(files)
+    }
+}
+
 /// Writes the scans of a rig to all targets.
 pub struct Recorder {
     outputs: Vec<Output>,
@@ -144,26 +167,16 @@ pub struct Recorder {
 impl Recorder {
     /// The error names the option at fault.
     pub fn new(recording: Recording, rig: &Rig) -> Result<Self, String> {
-        let sensors: Vec<(usize, &str)> = rig.names().iter().map(String::as_str).enumerate().collect();
-        let merged = recording.merges.then_some((sensors.len(), MERGED));
-        if recording.merges && sensors.iter().any(|(_, name)| name.eq_ignore_ascii_case(MERGED)) {
-            return Err(format!("--merge: a sensor is named \"{MERGED}\", which is the name of the merged cloud"));
-        }
-        if recording.merges && recording.targets.iter().all(|target| target.format == Format::Osi) {
-            return Err("--merge: SensorData cannot hold a merged cloud; write a cloud format, .mcap or a --bag".into());
-        }
-        let (guard, mut outputs) = (Rc::new(Guard::new(recording.inputs)), Vec::<Output>::new());
-        for target in &recording.targets {
-            for group in target.groups(&sensors, merged).map_err(|cause| format!("--output: {cause}"))? {
-                let output = Output::of(target, &group, recording.compression, guard.clone());
-                let place = |output: &Output| std::path::absolute(&output.pattern).ok();
-                if outputs.iter().any(|other| place(other) == place(&output)) {
-                    return Err(format!("--output: {} would be written twice", output.pattern));
-                }
-                outputs.push(output);
+        let (guard, mut outputs) = (Rc::new(Guard::new(recording.inputs.clone())), Vec::<Output>::new());
+        for (target, group) in recording.groups(rig.names())? {
+            let output = Output::of(target, &group, recording.compression, guard.clone());
+            let place = |output: &Output| std::path::absolute(&output.pattern).ok();
+            if outputs.iter().any(|other| place(other) == place(&output)) {
+                return Err(format!("--output: {} would be written twice", output.pattern));
             }
+            outputs.push(output);
         }
-        Ok(Self { outputs, merger: merged.map(|(index, _)| (index, Merger::new(rig))) })
+        Ok(Self { outputs, merger: recording.merges.then(|| (rig.names().len(), Merger::new(rig))) })
     }
 
     /// `sensor` is an index into the rig.

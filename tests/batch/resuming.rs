@@ -107,11 +107,11 @@ fn a_batch_that_is_killed_at_any_moment_leaves_whole_outputs_and_carries_on() {
 
 #[cfg(unix)]
 #[test]
-fn a_run_that_dies_while_it_writes_fails_alone() {
+fn a_job_that_cannot_write_all_its_output_fails_alone() {
     let folder = campaign();
     write_manifest(&folder, json!({"sweep": {"scan.azimuth.count": [8, 4000]}, "output": "out/{trace}{sweep}.osi"}));
     let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -c 0; ulimit -f 100; exec "$0" batch m.json"#, env!("CARGO_BIN_EXE_osiray")]);
+    shell.args(["-c", r#"ulimit -f 100; exec "$0" batch m.json"#, env!("CARGO_BIN_EXE_osiray")]);
     let stdout = String::from_utf8(shell.current_dir(folder.path("")).output().unwrap().stdout).unwrap();
     assert!(
         stdout.contains("2 ran, 2 failed") && !folder.path("out/ascan.azimuth.count=4000.osi").exists(),

@@ -29,6 +29,38 @@ fn each_output_is_that_of_the_same_run_by_hand() {
 }
 
 #[test]
+fn a_rig_is_one_job_with_an_output_for_each_sensor() {
+    let folder = campaign();
+    fs::write(folder.path("car.json"), r#"{"sensors": {"front": "ideal", "rear": {"seed": 2}}}"#).unwrap();
+    for (index, output) in ["{sensor}.osi", "{sensor}/{frame}.pcd", "{sensor}_{frame}.csv"].iter().enumerate() {
+        let manifest = json!({"sensors": [], "rigs": ["car.json"], "output": format!("{index}/{{trace}}/{output}")});
+        gives(batch(&folder, manifest), "2 ran");
+        folder.run(&format!("run in/a.osi --rig car.json {SMALL} -o hand{index}/{output}")).ends(0, "");
+        let files = tree(&folder.path(&format!("{index}/a")));
+        assert!(files.len() >= 2 && files == tree(&folder.path(&format!("hand{index}"))), "{output}");
+        gives(folder.run("batch m.json"), "2 up to date");
+    }
+}
+
+#[test]
+fn a_job_may_write_several_formats_a_bag_and_a_merged_cloud() {
+    let folder = campaign();
+    fs::write(folder.path("car.json"), r#"{"sensors": {"front": "ideal", "rear": {"seed": 2}}}"#).unwrap();
+    let outputs = ["{sensor}.osi", "all.mcap", "cloud/{frame}.pcd", "cloud/{frame}.label"];
+    let mut manifest = json!({"sensors": [], "rigs": ["car.json"], "merge": true, "compression": "lz4"});
+    manifest["output"] = json!(outputs.map(|output| format!("out/{{trace}}/{output}")));
+    manifest["bag"] = json!("out/{trace}/bag");
+    gives(batch(&folder, manifest), "2 ran");
+    write_trace(&folder, "in/a.osi", 2);
+    gives(folder.run("batch m.json"), "1 up to date, 1 ran");
+    let outputs = outputs.map(|output| format!("-o hand/{output}")).join(" ");
+    let options = format!("--rig car.json {SMALL} --merge --compression lz4 --bag hand/bag {outputs}");
+    folder.run(&format!("run in/a.osi {options}")).ends(0, "");
+    let files = tree(&folder.path("out/a"));
+    assert!(files.len() == 9 && files == tree(&folder.path("hand")));
+}
+
+#[test]
 fn traces_of_one_name_are_told_apart_by_their_folders() {
     let folder = Folder::new();
     ["runs/day 1/drive.osi", "runs/day 2/drive.osi", "odd[1].osi"]

@@ -13,24 +13,24 @@ use crate::files::{FileError, InFile};
 const LITTER: [&str; 2] = [".DS_Store", "Thumbs.db"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Target {
+pub struct Unit {
     /// From the root of the outputs.
     pub path: String,
     /// For a folder: the paths of the job's files in it, with `{frame}`.
     pub members: Vec<String>,
 }
 
-impl Target {
-    /// Adds a file to a job's targets, or files with `{frame}` in their `path` to the target that is their folder.
-    pub fn add(targets: &mut Vec<Self>, path: &str) {
+impl Unit {
+    /// Adds a file to a job's units, or files with `{frame}` in their `path` to the unit that is their folder.
+    pub fn add(units: &mut Vec<Self>, path: &str) {
         let Some(slash) = path.find(FRAME).and_then(|frame| path[..frame].rfind('/')) else {
-            return targets.push(Self { path: path.into(), members: Vec::new() });
+            return units.push(Self { path: path.into(), members: Vec::new() });
         };
         let (folder, member) = (&path[..slash], path[slash + 1..].to_owned());
-        let has_room = |target: &&mut Self| !target.members.is_empty() && !target.members.contains(&member);
-        match targets.iter_mut().filter(has_room).find(|target| target.path == folder) {
-            Some(target) => target.members.push(member),
-            None => targets.push(Self { path: folder.into(), members: vec![member] }),
+        let has_room = |unit: &&mut Self| !unit.members.is_empty() && !unit.members.contains(&member);
+        match units.iter_mut().filter(has_room).find(|unit| unit.path == folder) {
+            Some(unit) => unit.members.push(member),
+            None => units.push(Self { path: folder.into(), members: vec![member] }),
         }
     }
 
