@@ -8,7 +8,7 @@ use osiray::fmu::{Fmi, Library, Package};
 use osiray::sensor::Rig;
 
 use crate::failure::{Failure, Outcome, print, tell};
-use crate::options::{SensorOptions, require_ending};
+use crate::options::{RigOptions, require_ending};
 
 /// The FMU's library, which `build.rs` built from this same source.
 const LIBRARY: &[u8] = include_bytes!(env!("OSIRAY_EMBEDDED_LIBRARY"));
@@ -16,10 +16,7 @@ const LIBRARY: &[u8] = include_bytes!(env!("OSIRAY_EMBEDDED_LIBRARY"));
 #[derive(clap::Args)]
 pub struct Pack {
     #[command(flatten)]
-    sensors: SensorOptions,
-    /// A rig file, or inline JSON: several sensors by name
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["sensor", "set"])]
-    rig: Option<String>,
+    sensors: RigOptions,
     /// The version of FMI: 2 or 3
     #[arg(long, default_value = "2", value_name = "VERSION", value_parser = parse_version)]
     fmi: Fmi,
@@ -50,25 +47,13 @@ impl Pack {
         require_ending(&self.output, "fmu")?;
         let read = |path: &PathBuf| Library::new(fs::read(path).in_file(path)?).in_file(path);
         let libraries = self.library.iter().map(read).collect::<Result<_, _>>()?;
-        let package = Package {
-            rig: match &self.rig {
-                Some(rig) => osiray::config::RigConfig::load(rig)?,
-                None => Package::from(self.sensors.load()?).rig,
-            },
-            fmi: self.fmi,
-            slots: self.slots,
-            sectors: self.sectors,
-            libraries,
-        };
+        let package =
+            Package { rig: self.sensors.load()?, fmi: self.fmi, slots: self.slots, sectors: self.sectors, libraries };
         package.layout().check().map_err(|reason| Failure::Usage(format!("--{reason}")))?;
         if self.slots > 0 && package.rig.sensors.iter().all(|(_, sensor)| sensor.tis.is_none()) {
             return Err(Failure::Usage("--slots: only a TIS has slots; try --sensor tis".into()));
         }
-        write_fmu(
-            package,
-            &self.output,
-            &[self.sensors.inputs(self.rig.as_deref().map(Path::new)), self.library].concat(),
-        )?;
+        write_fmu(package, &self.output, &[self.sensors.inputs(), self.library].concat())?;
         print(format_args!("Wrote {}", self.output.display()))
     }
 }
