@@ -117,8 +117,16 @@ fn portable_executable(file: &[u8]) -> Result<Platform, String> {
 
 fn mach_o(file: &[u8]) -> Result<Platform, String> {
     const DYLIB: u64 = 6;
+    const SEGMENT: u64 = 0x19;
     if little_endian(file, 12, 4)? != DYLIB {
         return Err(PROGRAM.into());
+    }
+    let mut command = 32;
+    for _ in 0..little_endian(file, 16, 4)? {
+        if little_endian(file, command, 4)? == SEGMENT {
+            part(file, little_endian(file, command + 40, 8)?, little_endian(file, command + 48, 8)?)?;
+        }
+        command += little_endian(file, command + 4, 4)?.max(8);
     }
     platform("darwin", little_endian(file, 4, 4)?, &[(0x0100_0007, "x86_64"), (0x0100_000c, "aarch64")])
 }

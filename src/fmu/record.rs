@@ -17,6 +17,13 @@ pub struct Recorder {
     pub failure: Option<String>,
 }
 
+impl Drop for Recorder {
+    /// Closing is not enough: a process that the master has forked would keep the lock.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
+
 impl Recorder {
     /// One for each sensor, or none if `pattern` is empty. Existing files are replaced.
     pub fn start_all(pattern: &str, rig: &RigConfig) -> Result<Vec<Self>, String> {

@@ -137,6 +137,8 @@ fn pack_adds_libraries_and_refuses_the_wrong_ones() {
         (dll(0x8664, &GUID.replace(env!("CARGO_PKG_VERSION"), "0.0.0")), "is of another release"),
         (dll(0x200, GUID), "is for a processor (type 0x200)"),
         (own[..own.len() / 2].into(), "is cut off"),
+        // One segment, of 4096 bytes.
+        (binary(&[(0, &dylib(7)[..16]), (16, &[1]), (32, &[0x19]), (81, &[16])], GUID), "is cut off"),
     ] {
         write("wrong", &bytes);
         folder.run("pack --library wrong -o b.fmu").ends(1, &format!("wrong: {cause}"));

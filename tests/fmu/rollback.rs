@@ -165,3 +165,21 @@ fn the_state_of_another_sensor_or_layout_is_refused() {
         assert_eq!(slave.initialise(), Status::Ok);
     }
 }
+
+/// Spelled out, so that a change to the format, or to a value reference that it holds, fails here.
+#[test]
+fn a_state_of_format_1_loads() {
+    let number = |reference: u8, value: f64| [&[0x22, 11, 0x08, reference, 0x11][..], &value.to_le_bytes()].concat();
+    let (initialising, sensor, one_outlet) = (b"\x08\x01", b"\x22\x07\x08\x18\x1a\x03tis", b"\x32\x00");
+    let body = [&initialising[..], sensor, &number(25, 7.0), &number(27, 1.0), &number(30, 1.5), one_outlet].concat();
+    let bytes = [&b"osiray FMU state\x01\0\0\0"[..], &crc32fast::hash(&body).to_le_bytes(), &body].concat();
+    for fmu in both() {
+        let (mut slave, mut state) = (fmu.instantiate().unwrap(), SlaveState::default());
+        assert_eq!((slave.deserialise(&bytes, &mut state), slave.set_state(&state)), (Status::Ok, Status::Ok));
+        assert_eq!(
+            ["sensor", "seed", "mounting.override", "mounting.z_m"].map(|name| slave.get(name)),
+            [text("tis"), Value::Integer(7), Value::Boolean(true), Value::Real(1.5)]
+        );
+        assert_eq!(slave.exit_initialisation(&[]), Status::Ok);
+    }
+}

@@ -93,8 +93,9 @@ impl Instance {
                 state.inlets.0[port as usize].set_integer(role, value);
             }
             (_, Given::Scalar(value)) => {
+                // Masters set every input at every step.
+                self.overrides_are_stale |= state.values[variable].number().to_bits() != value.number().to_bits();
                 state.values.set(variable, value);
-                self.overrides_are_stale = true;
             }
             (_, Given::Bytes(_)) => unreachable!("only a Binary is given bytes"),
         }
