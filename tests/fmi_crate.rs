@@ -11,7 +11,8 @@ use osiray::{osi::Message, scenario::Street};
 
 const SETTING: &str = "scan.azimuth.count=100";
 
-/// A copy of the FMU without the annotations of its variables, which the crate cannot parse.
+/// A copy of the FMU without the annotations of its variables, which the crate cannot parse. In FMI 3 the same
+/// goes for their units.
 fn stripped(fmi: u8) -> Cursor<Vec<u8>> {
     let folder = Folder::new();
     folder.run(&format!("pack --fmi {fmi} --set {SETTING} -o a.fmu")).ends(0, "");
@@ -21,6 +22,8 @@ fn stripped(fmi: u8) -> Cursor<Vec<u8>> {
     packed.by_name("modelDescription.xml").unwrap().read_to_string(&mut description).unwrap();
     let (head, variables) = description.split_once("<ModelVariables>").unwrap();
     let variables: String = variables.split("Annotations>").step_by(2).map(|kept| kept.trim_end_matches('<')).collect();
+    let units = ["m", "deg", "mm/h", "s"].map(|unit| format!(" unit=\"{unit}\""));
+    let variables = units.iter().filter(|_| fmi == 3).fold(variables, |text, unit| text.replace(unit, ""));
     copy.start_file("modelDescription.xml", zip::write::SimpleFileOptions::default()).unwrap();
     write!(copy, "{head}<ModelVariables>{variables}").unwrap();
     (1..packed.len()).for_each(|index| copy.raw_copy_file(packed.by_index(index).unwrap()).unwrap());

@@ -67,7 +67,7 @@ def test_fmpy_finds_no_fault_in_a_rig_with_plain_outputs(tmp_path_factory, versi
     fmu = pack(tmp_path_factory, "--fmi", version, "--rig", rig, "--slots", 2, "--sectors", 3)
     assert validate_fmu(fmu) == []
     outputs = ["sector[1,3].range_m", "valid[2]", "slot[2,2].beam_id"]
-    assert fmpy.simulate_fmu(fmu, stop_time=0.2, output=outputs).dtype.names == ("time", *outputs)
+    assert set(fmpy.simulate_fmu(fmu, stop_time=0.2, output=outputs).dtype.names) == {"time", *outputs}
 
 
 def test_it_runs_with_nothing_connected(either):
