@@ -3,17 +3,13 @@
 mod common;
 #[path = "common/drive.rs"]
 mod drive;
+#[path = "common/scenes.rs"]
+mod scenes;
 
-use common::{memory_mb, time_ms};
+use common::{memory_mb, step_ms};
 use drive::{Drive, packed_fmu};
-use osiray::scenario::Street;
+use scenes::{DRIVING, FURNISHED, frames};
 use serde_json::{Value, json};
-
-const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };
-/// One lap plays each of a drive's frames once.
-const STEPS_PER_LAP: usize = 40;
-const LEAST_LAPS: usize = 2;
-const LEAST_TIME_S: f64 = 2.0;
 
 /// 100 cones over 120 degrees.
 fn line(width_deg: f64, max_targets: u32) -> Value {
@@ -30,30 +26,22 @@ fn grid(order: &str, rows: u32, rate_hz: u32) -> Value {
     json!({"scan": {"order": order, "rate_hz": rate_hz, "azimuth": azimuth, "elevation": elevation}, "tis": {}})
 }
 
-/// The mean over the frames of each frame's best time, which leaves out what other programs take.
-fn step_ms(drive: &mut Drive) -> f64 {
-    let mut best_ms = [f64::MAX; STEPS_PER_LAP];
-    let start = std::time::Instant::now();
-    while drive.steps < LEAST_LAPS * STEPS_PER_LAP || start.elapsed().as_secs_f64() < LEAST_TIME_S {
-        best_ms.iter_mut().for_each(|best_ms| *best_ms = time_ms(|| drive.step()).min(*best_ms));
-    }
-    best_ms.iter().sum::<f64>() / STEPS_PER_LAP as f64
-}
-
 fn main() {
-    let fmu = packed_fmu();
+    let fmu = packed_fmu("2");
     println!("One thread, {:?}", osiray::trace::simd_levels()[0]);
     let report = |name: &str, mut sensor: Value| {
         sensor["range"] = json!({"max_m": 200});
         // From the bumper, cars hide each other.
         let (roof, bumper) = (json!({}), json!({"x_m": 3.6, "y_m": 0, "z_m": 0.4}));
-        let furnished = Street { is_furnished: true, ..DRIVING };
+
         for (scene, street, mounting) in
-            [("roof", DRIVING, &roof), ("bumper", DRIVING, &bumper), ("furnished", furnished, &bumper)]
+            [("roof", DRIVING, &roof), ("bumper", DRIVING, &bumper), ("furnished", FURNISHED, &bumper)]
         {
             sensor["mounting"] = mounting.clone();
-            let mut drive = Drive::new(&fmu, &sensor.to_string(), street);
-            let step_ms = step_ms(&mut drive);
+            let config = scenes::sensor(&sensor.to_string(), &[]);
+            let frames = frames(street, &config, |_| {});
+            let mut drive = Drive::new(&fmu, &config, &frames);
+            let step_ms = step_ms(frames.len(), || drive.step());
             let speed = 1e3 * drive.step_s / step_ms;
             println!("{name:34} {scene:9} {step_ms:6.2} ms {speed:6.1} x real time  ({})", drive.summary());
         }

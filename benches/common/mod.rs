@@ -32,3 +32,14 @@ pub fn memory_mb(field: &str) -> f64 {
     let line = status.lines().find_map(|line| line.strip_prefix(field)).expect("a known field");
     line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<f64>().expect("a number of KiB") * 1024.0 / 1e6
 }
+
+/// The mean time of a step that repeats after `steps`. Each counts with its best time of at least two, which leaves out
+/// what other programs take.
+pub fn step_ms(steps: usize, mut step: impl FnMut()) -> f64 {
+    let (mut best_ms, start, mut laps) = (vec![f64::MAX; steps], Instant::now(), 0);
+    while laps < 2 || start.elapsed().as_secs_f64() < 1.0 {
+        best_ms.iter_mut().for_each(|best_ms| *best_ms = time_ms(&mut step).min(*best_ms));
+        laps += 1;
+    }
+    best_ms.iter().sum::<f64>() / steps as f64
+}

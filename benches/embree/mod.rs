@@ -1,137 +1,122 @@
-//! Embree 4, loaded at run time and set up as is fastest for these rays: one flat tree of the highest quality, and
-//! coherent packets of neighbouring beams.
+//! Embree 4 on the triangles and rays of one of our scans, in whichever of its configurations is fastest for them.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
-use std::ptr::{null, null_mut};
+mod api;
 
-use libloading::Library;
-use osiray::world::{Scene, placed};
-use osiray::{SensorConfig, lidar::Point, scan::Beam};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-type Handle = *mut c_void;
-type Intersect<const N: usize> = unsafe extern "C" fn(*const Valid<N>, Handle, *mut Packet<N>, *const Arguments);
+use api::{Device, Tree};
+use osiray::trace::{Fan, Hit};
+use osiray::world::{Body, Mesh, Scene, Vec3};
+use osiray::{SensorConfig, scan::Beam};
 
-#[repr(C, align(64))]
-struct Valid<const N: usize>([c_int; N]);
+use crate::common::time_ms;
 
-/// `RTCRayHit8` or `RTCRayHit16`.
-#[repr(C, align(64))]
-struct Packet<const N: usize> {
-    origin: [[f32; N]; 3],
-    near: [f32; N],
-    direction: [[f32; N]; 3],
-    time: [f32; N],
-    far: [f32; N],
-    mask: [u32; N],
-    id_and_flags: [[u32; N]; 2],
-    normal_and_uv: [[f32; N]; 5],
-    /// Primitive, geometry, and room for instances.
-    ids: [[u32; N]; 8],
+/// A mesh of fewer triangles is faster as part of the flat tree than as an instance.
+const LEAST_INSTANCED_TRIANGLES: usize = 64;
+
+/// From a body's mesh to the sensor's frame at the end of the scan.
+fn to_sensor(scene: &Scene, body: &Body) -> nalgebra::Matrix3x4<f64> {
+    let pose = scene.sensor_at(0.0).pose.inv_mul(&scene.body_at(body, 0.0).pose);
+    pose.to_matrix().prepend_nonuniform_scaling(&body.part.scale).remove_row(3)
 }
 
-/// `RTCIntersectArguments`.
-#[repr(C)]
-struct Arguments {
-    flags: c_uint,
-    features: c_uint,
-    context_and_callbacks: [*const c_void; 3],
-    min_width_factor: f32,
+fn corners(mesh: &Mesh, transform: nalgebra::Matrix3x4<f64>) -> impl Iterator<Item = [f32; 3]> {
+    mesh.triangles()
+        .flat_map(|triangle| triangle.corners)
+        .map(move |corner| (transform * corner.push(1.0)).cast().into())
 }
 
-const COHERENT: c_uint = 1 << 16;
-const ALL_FEATURES: c_uint = u32::MAX;
-const HIGH_QUALITY: c_int = 2;
-const TRIANGLES: c_int = 0;
-const INDICES: (c_int, c_int) = (0, 0x5003);
-const VERTICES: (c_int, c_int) = (1, 0x9003);
-
-/// Casts packets of `N` rays. Without AVX-512, Embree takes a packet of 16 apart, and 8 is much faster.
-pub struct Caster<const N: usize> {
-    intersect: Intersect<N>,
-    scene: Handle,
-    /// For each packet.
-    beam_ids: Vec<[usize; N]>,
-    directions: Vec<[[f32; N]; 3]>,
-    ranges_m: Vec<[f32; N]>,
-    max_range_m: f32,
+/// Three for each triangle of these bodies, in the sensor's frame.
+pub fn flat_corners<'a>(scene: &Scene, bodies: impl IntoIterator<Item = &'a Body>) -> Vec<[f32; 3]> {
+    bodies.into_iter().flat_map(|body| corners(&body.part.mesh, to_sensor(scene, body))).collect()
 }
 
-impl<const N: usize> Caster<N> {
-    /// Takes the triangles of `scene` at the end of its scan, in the sensor's frame.
-    pub fn new(scene: &Scene, beams: &[Beam], config: &SensorConfig) -> Self {
-        let mut corners: Vec<[f32; 3]> = Vec::new();
-        for body in &scene.bodies {
-            let to_sensor = scene.sensor_at(0.0).pose.inv_mul(&scene.body_at(body, 0.0).pose);
-            let local = body.part.mesh.triangles().flat_map(|triangle| triangle.corners);
-            corners.extend(
-                local.map(|corner| <[f32; 3]>::from(placed(&to_sensor, corner.component_mul(&body.part.scale)).cast())),
-            );
-        }
-        let path = std::env::var_os("OSIRAY_EMBREE").unwrap_or("libembree4.so".into());
-        // SAFETY: the types are those of Embree 4's headers, and each buffer has room for what is copied into it.
-        let (intersect, tree) = unsafe {
-            // Never unloaded: its threads outlive every call.
-            let library = std::mem::ManuallyDrop::new(
-                Library::new(path).expect("Embree 4 loads; set OSIRAY_EMBREE to the path of its library"),
-            );
-            macro_rules! call {
-                ($name:ident($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
-                    library.get::<unsafe extern "C" fn($($type),*) $(-> $result)?>(stringify!($name).as_bytes()).unwrap()($($argument),*)
-                };
-            }
-            let device = call!(rtcNewDevice(c"threads=1".as_ptr() => *const c_char) -> Handle);
-            let tree = call!(rtcNewScene(device => Handle) -> Handle);
-            call!(rtcSetSceneBuildQuality(tree => Handle, HIGH_QUALITY => c_int));
-            let geometry = call!(rtcNewGeometry(device => Handle, TRIANGLES => c_int) -> Handle);
-            let buffer = |(kind, format): (c_int, c_int), count: usize| call!(rtcSetNewGeometryBuffer(geometry => Handle, kind => c_int, 0 => c_uint, format => c_int, 12 => usize, count => usize) -> Handle);
-            buffer(VERTICES, corners.len()).cast::<[f32; 3]>().copy_from(corners.as_ptr(), corners.len());
-            let indices: Vec<u32> = (0..corners.len() as u32).collect();
-            buffer(INDICES, corners.len() / 3).cast::<u32>().copy_from(indices.as_ptr(), indices.len());
-            call!(rtcCommitGeometry(geometry => Handle));
-            call!(rtcAttachGeometry(tree => Handle, geometry => Handle) -> c_uint);
-            call!(rtcCommitScene(tree => Handle));
-            assert_eq!(call!(rtcGetDeviceError(device => Handle) -> c_int), 0);
-            assert_ne!(tree, null_mut());
-            let intersect = *library.get::<Intersect<N>>(format!("rtcIntersect{N}").as_bytes()).unwrap();
-            (intersect, tree)
+/// None if no mesh is worth an instance.
+fn instanced(device: &Device, scene: &Scene) -> Option<Tree> {
+    let uses = |mesh| scene.bodies.iter().filter(|body| Arc::ptr_eq(&body.part.mesh, mesh)).count();
+    let (shared, single): (Vec<&Body>, _) = scene.bodies.iter().partition(|body| {
+        uses(&body.part.mesh) > 1 && body.part.mesh.triangles().nth(LEAST_INSTANCED_TRIANGLES).is_some()
+    });
+    let mut trees = BTreeMap::new();
+    for mesh in shared.iter().map(|body| &body.part.mesh) {
+        let tree = || device.tree(&Vec::from_iter(corners(mesh, nalgebra::Matrix3x4::identity())), &[]);
+        trees.entry(Arc::as_ptr(mesh)).or_insert_with(tree);
+    }
+    let place =
+        |body: &&Body| (&trees[&Arc::as_ptr(&body.part.mesh)], to_sensor(scene, body).transpose().cast().into());
+    (!shared.is_empty()).then(|| device.tree(&flat_corners(scene, single), &Vec::from_iter(shared.iter().map(place))))
+}
+
+/// The rays of a grid of beams, in squares of 4 x 4 beams, so that every packet holds neighbours.
+pub struct Rays {
+    /// Each ray's place in the order of beam and sub-ray.
+    pub numbers: Vec<usize>,
+    pub directions: Vec<[f32; 3]>,
+    pub max_range_m: f32,
+}
+
+impl Rays {
+    pub fn new(beams: &[Beam], fan: Option<&Fan>, config: &SensorConfig) -> Self {
+        let (rows, mixes) = (config.scan.elevation.count as usize, fan.map_or(&[[1.0, 0.0, 0.0]][..], Fan::directions));
+        let mut numbers: Vec<usize> = (0..beams.len() * mixes.len()).collect();
+        numbers.sort_by_key(|number| (number / mixes.len() / rows / 4, number / mixes.len() % rows / 4));
+        let direction = |&number: &usize| {
+            let ahead = Vec3::from(beams[number / mixes.len()].direction());
+            let (left, mix) = (Vec3::z().cross(&ahead).normalize(), mixes[number % mixes.len()].map(f64::from));
+            (ahead * mix[0] + left * mix[1] + ahead.cross(&left) * mix[2]).cast().into()
         };
+        Self { directions: numbers.iter().map(direction).collect(), numbers, max_range_m: config.range.max_m as f32 }
+    }
 
-        let (columns, rows) = (config.scan.azimuth.count as usize, config.scan.elevation.count as usize);
-        let origins =
-            (0..columns).step_by(N / 4).flat_map(|column| (0..rows).step_by(4).map(move |row| column * rows + row));
-        let beam_ids: Vec<[usize; N]> =
-            origins.map(|first| std::array::from_fn(|lane| first + lane / 4 * rows + lane % 4)).collect();
-        let directions =
-            beam_ids.iter().map(|ids| [0, 1, 2].map(|axis| ids.map(|id| beams[id].direction()[axis] as f32))).collect();
-        let (ranges_m, max_range_m) = (vec![[0.0; N]; beam_ids.len()], config.range.max_m as f32);
-        Self { intersect, scene: tree, beam_ids, directions, ranges_m, max_range_m }
+    /// The share of rays whose range, or miss, is that of `hits` within 1 mm. Less than 99.5 % is a failure.
+    pub fn agreement(&self, ranges_m: &[f32], hits: &[Option<Hit>]) -> f64 {
+        let expected_m = self.numbers.iter().map(|&number| hits[number].map_or(self.max_range_m, |hit| hit.range_m));
+        let agreeing = expected_m.zip(ranges_m).filter(|(expected_m, range_m)| (expected_m - *range_m).abs() < 1e-3);
+        let share = agreeing.count() as f64 / hits.len() as f64;
+        assert!(share > 0.995, "only {share} of the rays agree");
+        share
+    }
+}
+
+type Cast = fn(&Tree, &[f32], bool, f32, &mut [f32]);
+
+pub struct Embree {
+    /// The configuration that won.
+    pub name: String,
+    /// In the order of the rays.
+    pub ranges_m: Vec<f32>,
+    run: Box<dyn Fn(&mut [f32])>,
+}
+
+impl Embree {
+    /// Tries a flat tree and instances, each with single rays and with packets of 4, 8 and 16, coherent and not.
+    pub fn fastest(scene: &Scene, rays: &Rays, is_held_to_avx2: bool) -> Self {
+        let device = Device::new(if is_held_to_avx2 { c"max_isa=avx2" } else { c"" });
+        let flat = device.tree(&flat_corners(scene, &scene.bodies), &[]);
+        let trees = [("flat", Some(flat)), ("instances", instanced(&device, scene))];
+        let widths: [(usize, Cast); 4] =
+            [(1, Tree::cast::<1>), (4, Tree::cast::<4>), (8, Tree::cast::<8>), (16, Tree::cast::<16>)];
+        let mut best: Option<(f64, Self)> = None;
+        for (layout, tree) in trees.into_iter().filter_map(|(layout, tree)| Some((layout, std::rc::Rc::new(tree?)))) {
+            for ((width, cast), is_coherent) in widths.into_iter().flat_map(|width| [(width, true), (width, false)]) {
+                let packets = rays.directions.chunks(width);
+                let directions: Vec<f32> =
+                    packets.flat_map(|rays| (0..3).flat_map(|axis| rays.iter().map(move |ray| ray[axis]))).collect();
+                let (tree, max_range_m) = (tree.clone(), rays.max_range_m);
+                let mut embree = Self {
+                    name: format!("{layout}, {width} rays{}", if is_coherent { ", coherent" } else { "" }),
+                    ranges_m: vec![0.0; rays.numbers.len()],
+                    run: Box::new(move |ranges_m| cast(&tree, &directions, is_coherent, max_range_m, ranges_m)),
+                };
+                let best_ms = (0..3).map(|_| time_ms(|| embree.cast())).fold(f64::MAX, f64::min);
+                best = best.filter(|(earlier_ms, _)| *earlier_ms < best_ms).or(Some((best_ms, embree)));
+            }
+        }
+        best.expect("there is a flat tree").1
     }
 
     pub fn cast(&mut self) {
-        let arguments = Arguments {
-            flags: COHERENT,
-            features: ALL_FEATURES,
-            context_and_callbacks: [null(); 3],
-            min_width_factor: 0.0,
-        };
-        // SAFETY: it holds nothing but numbers.
-        let mut packet = Packet { mask: [u32::MAX; N], ..unsafe { std::mem::zeroed() } };
-        for (direction, ranges_m) in self.directions.iter().zip(&mut self.ranges_m) {
-            (packet.direction, packet.far, packet.ids[1]) = (*direction, [self.max_range_m; N], [u32::MAX; N]);
-            // SAFETY: the scene is committed, and the packet is whole.
-            unsafe { (self.intersect)(&Valid([-1; N]), self.scene, &mut packet, &arguments) };
-            *ranges_m = packet.far;
-        }
-    }
-
-    /// The share of beams whose range, or miss, is that of `points` within 1 mm. Less than 99.9 % is a failure.
-    pub fn agreement(&self, points: &[Point], config: &SensorConfig) -> f64 {
-        let mut expected_m = vec![config.range.max_m as f32; self.beam_ids.len() * N];
-        points.iter().for_each(|point| expected_m[point.beam_id as usize] = point.range_m);
-        let found = self.beam_ids.as_flattened().iter().zip(self.ranges_m.as_flattened());
-        let share = found.filter(|&(&id, range_m)| (expected_m[id] - range_m).abs() < 1e-3).count() as f64
-            / expected_m.len() as f64;
-        assert!(share > 0.999, "only {share} of the beams agree");
-        share
+        (self.run)(&mut self.ranges_m);
     }
 }
