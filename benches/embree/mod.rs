@@ -81,12 +81,15 @@ impl Rays {
 
 type Cast = fn(&Tree, &[f32], bool, f32, &mut [f32]);
 
+/// Fills in the ranges.
+type Run = dyn Fn(&mut [f32]);
+
 pub struct Embree {
     /// The configuration that won.
     pub name: String,
     /// In the order of the rays.
     pub ranges_m: Vec<f32>,
-    run: Box<dyn Fn(&mut [f32])>,
+    run: Box<Run>,
 }
 
 impl Embree {

@@ -24,7 +24,7 @@ use self::pencil::{BeamTile, PencilWorker};
 use self::{slots::Slots, targets::Target, wide::WideWorker};
 use crate::config::{ConfigError, SensorConfig, SlotOrder, TisConfig};
 use crate::random::Random;
-use crate::trace::{View, wide::Obstacle};
+use crate::trace::View;
 use crate::workers::Workers;
 use crate::world::{Moment, Scene, StaticContent};
 
@@ -46,12 +46,11 @@ struct Sweep<'a> {
 enum Beams {
     Pencil {
         tiles: Vec<BeamTile>,
-        view: View,
         workers: Vec<PencilWorker>,
     },
     /// One wide beam is enough; any pencil beams are then the thinnest of volumes.
     Wide {
-        obstacles: Vec<Obstacle>,
+        groups: Vec<Option<usize>>,
         workers: Vec<WideWorker>,
     },
 }
@@ -63,6 +62,7 @@ pub(crate) struct Tis {
     max_range_m: f64,
     receiver: Receiver,
     beams: Beams,
+    view: View,
     targets: Vec<Option<Target>>,
     /// The readings of each block of pencil beams, or of each few wide ones.
     batches: Vec<Vec<Reading>>,
@@ -79,10 +79,10 @@ impl Tis {
             let blocks = &layout.pattern.tiling.blocks;
             assert!(blocks.iter().all(|block| block.tiles.len() * crate::lanes::LANES <= slots::MOST_IN_BATCH));
             let workers = defaults(threads.min(blocks.len()));
-            (blocks.len(), Beams::Pencil { tiles: BeamTile::all(&layout), view: View::default(), workers })
+            (blocks.len(), Beams::Pencil { tiles: BeamTile::all(&layout), workers })
         } else {
             let batches = layout.lobes.len().div_ceil(WIDE_BEAMS_IN_BATCH);
-            (batches, Beams::Wide { obstacles: Vec::new(), workers: defaults(threads.min(batches)) })
+            (batches, Beams::Wide { groups: Vec::new(), workers: defaults(threads.min(batches)) })
         };
         Ok(Self {
             config: config.clone(),
@@ -91,6 +91,7 @@ impl Tis {
             level: Level::new(),
             receiver: Receiver::new(config)?,
             beams,
+            view: View::default(),
             targets: Vec::new(),
             batches: defaults(batches),
             slots: Slots::default(),
@@ -121,26 +122,27 @@ impl Tis {
         threads: &Workers,
     ) {
         let reach_m = self.reach_m(errors);
-        let Self { config, layout, level, receiver, targets, batches, slots, .. } = self;
+        let Self { config, layout, level, receiver, view, targets, batches, slots, .. } = self;
+        view.update(scene, layout.pattern.duration_s(), reach_m);
         targets::find(world, &receiver.responses, targets);
         batches.iter_mut().for_each(Vec::clear);
         let sweep = Sweep { config, layout, receiver, scene, targets, errors };
         match &mut self.beams {
-            Beams::Pencil { tiles, view, workers } => {
-                view.update(scene, layout.pattern.duration_s(), reach_m);
+            Beams::Pencil { tiles, workers } => {
                 let jobs = layout.pattern.tiling.blocks.iter().zip(batches.iter_mut());
                 threads.run(workers, jobs, |worker, (block, out)| {
                     dispatch!(*level, simd => worker.scan(simd, &sweep, (view, tiles), block, out));
                 });
             }
-            Beams::Wide { obstacles, workers } => {
-                wide::find_obstacles(&sweep, obstacles);
+            Beams::Wide { groups, workers } => {
+                groups.clear();
+                groups.extend(sweep.targets.iter().map(|target| target.map(|target| target.group)));
                 threads.run(
                     workers,
                     (0..).step_by(WIDE_BEAMS_IN_BATCH).zip(batches.iter_mut()),
                     |worker, (first, out)| {
                         for beam in first..layout.lobes.len().min(first + WIDE_BEAMS_IN_BATCH) {
-                            dispatch!(*level, simd => worker.scan(simd, &sweep, (obstacles, *level), beam, out));
+                            dispatch!(*level, simd => worker.scan(simd, &sweep, (view, groups, *level), beam, out));
                         }
                     },
                 );

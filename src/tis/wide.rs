@@ -10,20 +10,9 @@ use super::{Reading, Sweep};
 use crate::config::BeamShape;
 use crate::lanes::Vectors;
 use crate::scan::angles;
-use crate::trace::wide::{Obstacle, Query, Searcher, Volume};
+use crate::trace::View;
+use crate::trace::wide::{Query, Searcher, Volume};
 use crate::world::{Rotation, Vec3};
-
-/// Fills `obstacles` with the bodies of a scan.
-pub fn find_obstacles(sweep: &Sweep, obstacles: &mut Vec<Obstacle>) {
-    let duration_s = sweep.layout.pattern.duration_s();
-    let bodies = sweep.scene.bodies.iter().enumerate().filter(|(_, body)| body.part.mesh.root.is_some());
-    obstacles.clear();
-    obstacles.extend(bodies.map(|(index, body)| Obstacle {
-        body: index,
-        bounds: sweep.scene.swept_bounds(body, duration_s).grown(1e-3),
-        group: sweep.targets[index].map(|target| target.group),
-    }));
-}
 
 #[derive(Default)]
 pub struct WideWorker {
@@ -40,7 +29,7 @@ impl WideWorker {
         &mut self,
         simd: S,
         sweep: &Sweep,
-        (obstacles, level): (&[Obstacle], Level),
+        (view, groups, level): (&View, &[Option<usize>], Level),
         index: usize,
         out: &mut Vec<Reading>,
     ) {
@@ -59,7 +48,8 @@ impl WideWorker {
         let volume = Volume::new(widths_deg.map(f64::to_radians), lobe.form.shape != BeamShape::Pyramid);
         let search = self.searcher.search(Query {
             scene,
-            obstacles,
+            view,
+            groups,
             level,
             time_s: beam.time_s,
             pose: sensor.pose * to_sensor,

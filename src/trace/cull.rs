@@ -42,6 +42,18 @@ pub(super) fn cones_meet_boxes<S: Simd>(
     LaneSet::of(rays_meet_boxes(reciprocal_axis, [min.plus_all(-width_m), max.plus_all(width_m)], limit_m))
 }
 
+/// The boxes that reach above each of four planes through the origin, and the distance to each box.
+#[inline(always)]
+pub(super) fn boxes_within<S: Simd>(sides: &[Vec3; 4], [min, max]: [Vectors<S>; 2]) -> (LaneSet, f32x16<S>) {
+    let (simd, mut lanes) = (min.x.simd, LaneSet::ALL);
+    for side in sides {
+        let side = Vectors::splat(simd, [side.x as f32, side.y as f32, side.z as f32]);
+        let heights = min.scaled(side).max(max.scaled(side));
+        lanes = lanes.and(LaneSet::of((heights.x + heights.y + heights.z).simd_ge(0.0)));
+    }
+    (lanes, min.max(-max).max(Vectors::splat(simd, [0.0; 3])).length())
+}
+
 #[derive(Default)]
 struct BoundsBatch {
     min_m: Lanes3,
@@ -85,6 +97,23 @@ impl View {
             batch.bodies[lane] = index as u32;
             batch.used = LaneSet::first(lane + 1);
             count += 1;
+        }
+    }
+
+    /// Calls `visit` with each body that may be within a pyramid, and a range that it is not nearer than.
+    #[simd]
+    pub(super) fn visit_within<S: Simd>(
+        &self,
+        simd: S,
+        apex_m: Vec3,
+        sides: &[Vec3; 4],
+        mut visit: impl FnMut(u32, f32),
+    ) {
+        let apex_m = Vectors::splat(simd, (apex_m - self.anchor_m).cast().into());
+        for batch in &self.batches {
+            let (lanes, nearest_m) =
+                boxes_within(sides, [batch.min_m.load(simd) - apex_m, batch.max_m.load(simd) - apex_m]);
+            lanes.and(batch.used).for_each(|lane| visit(batch.bodies[lane], nearest_m[lane]));
         }
     }
 

@@ -158,6 +158,13 @@ pub(crate) struct Leaf {
 }
 
 impl Leaf {
+    fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        self.used.map(|lane| Triangle {
+            corners: self.corners.each_ref().map(|corners| corners.get(lane).map(f64::from).into()),
+            material: self.materials[lane],
+        })
+    }
+
     fn new<'a>(triangles: impl Iterator<Item = &'a Triangle>) -> Self {
         let mut leaf = Self::default();
         for (lane, triangle) in triangles.enumerate() {
@@ -197,11 +204,23 @@ impl Mesh {
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
-        self.leaves.iter().flat_map(|leaf| {
-            leaf.used.map(|lane| Triangle {
-                corners: leaf.corners.each_ref().map(|corners| corners.get(lane).map(f64::from).into()),
-                material: leaf.materials[lane],
-            })
-        })
+        self.leaves.iter().flat_map(Leaf::triangles)
+    }
+
+    /// The triangles of the leaves whose bounds are `wanted`, as are all bounds that hold those.
+    pub fn triangles_in(&self, wanted: impl Fn(&Bounds) -> bool) -> impl Iterator<Item = Triangle> {
+        let mut pending = Vec::from_iter(self.root);
+        let next_leaf = move || loop {
+            let Branch { min, max, child } = pending.pop()?;
+            if !wanted(&Bounds { min: min.map(f64::from).into(), max: max.map(f64::from).into() }) {
+                continue;
+            }
+            if child.is_leaf() {
+                return Some(&self.leaves[child.index()]);
+            }
+            let node = &self.nodes[child.index()];
+            pending.extend(node.used.map(|lane| node.branch(lane)));
+        };
+        std::iter::from_fn(next_leaf).flat_map(Leaf::triangles)
     }
 }

@@ -113,10 +113,8 @@ impl Triangles {
             let range_m = depth_m / cos_incidence;
             let mut hit =
                 touches & cos_incidence.simd_gt(MIN_COS_INCIDENCE) & range_m.simd_lt(ray.scalar(simd, &hits.range_m));
-            for near in &near_edges {
-                if let Some((sides, floor)) = near {
-                    hit &= mixed(sides, mix).simd_ge(*floor);
-                }
+            for (sides, floor) in near_edges.iter().flatten() {
+                hit &= mixed(sides, mix).simd_ge(*floor);
             }
             pairs.record((hit, range_m, cos_incidence), leaf, placement, hits);
         }

@@ -18,31 +18,23 @@ use fearless_simd::{Level, dispatch};
 pub use volume::Volume;
 
 use self::facet::Facet;
-use self::placed::{Placed, Ray, is_within};
+use self::placed::{Placed, Ray};
 use self::polygon::{Polygon, Polygons};
 use self::shadows::{ROOT, Shadows};
 use self::volume::Pyramid;
-use crate::world::{Bounds, Child, Mesh, Pose, Scene, Vec3};
+use super::View;
+use crate::world::{Child, Mesh, Pose, Scene, Vec3};
 
 /// A blocked fragment is given up when it is smaller than the accuracy's share of this, and of the beam's width.
 const LARGEST_DETAIL_M: f64 = 0.5;
-
-/// One body during one scan.
-#[derive(Debug, Clone, Copy)]
-pub struct Obstacle {
-    /// An index into the scene's bodies.
-    pub body: usize,
-    /// Holds it throughout the scan.
-    pub bounds: Bounds,
-    /// Equal for the bodies of one object; `None` for a body that only blocks.
-    pub group: Option<usize>,
-}
 
 /// One firing of a wide beam.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub scene: &'a Scene,
-    pub obstacles: &'a [Obstacle],
+    pub view: &'a View,
+    /// For each body: equal for the bodies of one object, and `None` for a body that only blocks.
+    pub groups: &'a [Option<usize>],
     pub level: Level,
     pub time_s: f64,
     /// Of the beam, in the world.
@@ -91,7 +83,7 @@ enum Item {
 /// Whose an item is.
 #[derive(Clone, Copy)]
 struct Owner {
-    obstacle: u32,
+    body: u32,
     placed: u32,
 }
 
@@ -149,11 +141,8 @@ impl Searcher {
 
         let (hull, eye_m) = (query.volume.hull(), query.pose.translation.vector);
         let sides = hull.as_ref().map_or([Vec3::zeros(); 4], |hull| hull.sides.map(|side| query.pose.rotation * side));
-        for (Obstacle { bounds, .. }, obstacle) in query.obstacles.iter().zip(0..) {
-            if is_within(&sides, bounds.min - eye_m, bounds.max - eye_m) {
-                self.queue.push(bounds.distance_to(eye_m), Owner { obstacle, placed: 0 }, Item::Body);
-            }
-        }
+        let enqueue = |body, range_m: f32| self.queue.push(range_m.into(), Owner { body, placed: 0 }, Item::Body);
+        dispatch!(query.level, simd => query.view.visit_within(simd, eye_m, &sides, enqueue));
         Search { memory: self, to_beam: query.pose.inverse(), hull, query }
     }
 }
@@ -172,7 +161,7 @@ impl Iterator for Search<'_> {
         loop {
             let horizon_m = self.memory.shadows.horizon_m();
             let (range_m, (owner, item)) = self.memory.queue.pop().filter(|(range_m, _)| *range_m <= horizon_m)?;
-            let Obstacle { body, group, .. } = self.query.obstacles[owner.obstacle as usize];
+            let (body, group) = (owner.body as usize, self.query.groups[owner.body as usize]);
             let mesh = &*self.query.scene.bodies[body].part.mesh;
             let is_wanted = group.is_some_and(|group| !self.memory.found_groups.contains(&group));
             match item {
@@ -208,7 +197,7 @@ impl Search<'_> {
         let pose = self.to_beam * scene.body_at(body, self.query.time_s).pose;
         let Some(root) = &body.part.mesh.root else { return };
         let placed = Placed::new(index, &body.part, &pose, self.hull.as_ref());
-        let Some(range_m) = placed.distance_m(root) else { return };
+        let Some(range_m) = dispatch!(self.query.level, simd => placed.distance_m(simd, root)) else { return };
         if shadows.may_show(&placed.block(root), range_m) {
             let owner = Owner { placed: all.len() as u32, ..owner };
             all.push(placed);

@@ -8,24 +8,11 @@ use super::facet::{EDGE_MARGIN_RAD, Facet};
 use super::shadows::Block;
 use super::volume::Pyramid;
 use crate::lanes::{LaneSet, Lanes, Vectors};
-use crate::trace::cull::{rays_meet_boxes, reciprocal};
+use crate::trace::cull::{boxes_within, rays_meet_boxes, reciprocal};
 use crate::world::{Branch, Child, Leaf, Mesh, Node, Part, Pose, Sides, Vec3};
 
 /// Bounds the rounding of a position in f32, as a share of the coordinates involved.
 const RELATIVE_ROUNDING: f64 = 1e-6;
-
-/// One instruction, where `f64::max` spends more on NaN.
-#[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-/// Whether a box reaches above each of four planes through the origin.
-#[inline(always)]
-pub fn is_within(sides: &[Vec3; 4], min: Vec3, max: Vec3) -> bool {
-    let height = |side: &Vec3, axis: usize| larger(side[axis] * min[axis], side[axis] * max[axis]);
-    sides.iter().all(|side| height(side, 0) + height(side, 1) + height(side, 2) >= 0.0)
-}
 
 pub struct Placed {
     /// An index into the scene's bodies.
@@ -115,36 +102,28 @@ impl Placed {
     }
 
     /// The distance to a box, unless that is outside the beam's hull.
-    #[inline(always)]
-    pub fn distance_m(&self, branch: &Branch) -> Option<f64> {
-        let [min, max] = [branch.min, branch.max]
-            .map(|corner| Vec3::from(corner.map(f64::from)).component_mul(&self.scale) - self.eye_m);
-        is_within(&self.hull, min, max)
-            .then(|| min.zip_map(&max, |from_m, to_m| larger(larger(from_m, -to_m), 0.0)).norm())
+    #[simd]
+    pub fn distance_m<S: Simd>(&self, simd: S, branch: &Branch) -> Option<f64> {
+        let spans_m = self.spans_m(Vectors::splat(simd, branch.min), Vectors::splat(simd, branch.max));
+        let (lanes, nearest_m) = boxes_within(&self.hull, spans_m);
+        (!lanes.is_empty()).then(|| nearest_m[0].into())
     }
 
-    /// The boxes of a node, from the eye and along the body's axes.
+    /// Boxes of the mesh, from the eye and along the body's axes.
     #[inline(always)]
-    fn spans_m<S: Simd>(&self, simd: S, node: &Node) -> [Vectors<S>; 2] {
+    fn spans_m<S: Simd>(&self, min: Vectors<S>, max: Vectors<S>) -> [Vectors<S>; 2] {
+        let simd = min.x.simd;
         let (scale, eye_m) =
             (Vectors::splat(simd, self.scale.cast().into()), Vectors::splat(simd, self.eye_m.cast().into()));
         let tolerance_m = f32x16::splat(simd, self.tolerance_m as f32);
-        [
-            (node.min.load(simd).scaled(scale) - eye_m).plus_all(-tolerance_m),
-            (node.max.load(simd).scaled(scale) - eye_m).plus_all(tolerance_m),
-        ]
+        [(min.scaled(scale) - eye_m).plus_all(-tolerance_m), (max.scaled(scale) - eye_m).plus_all(tolerance_m)]
     }
 
     /// The branches of a node that may be within the beam's hull, and for each a range that it is not nearer than.
     #[simd]
     pub fn branches<S: Simd>(&self, simd: S, node: &Node) -> (LaneSet, Lanes) {
-        let ([min, max], mut lanes) = (self.spans_m(simd, node), node.used);
-        for side in self.hull {
-            let side = Vectors::splat(simd, side.cast().into());
-            let heights = min.scaled(side).max(max.scaled(side));
-            lanes = lanes.and(LaneSet::of((heights.x + heights.y + heights.z).simd_ge(0.0)));
-        }
-        (lanes, min.max(-max).max(Vectors::splat(simd, [0.0; 3])).length().into())
+        let (lanes, nearest_m) = boxes_within(&self.hull, self.spans_m(node.min.load(simd), node.max.load(simd)));
+        (lanes.and(node.used), nearest_m.into())
     }
 
     #[inline(always)]
@@ -184,7 +163,12 @@ impl Placed {
     fn branches_on<S: Simd>(&self, simd: S, ray: &Ray, node: &Node) -> LaneSet {
         let direction = Vectors::splat(simd, self.rotation.tr_mul(&ray.direction).cast().into());
         let limit_m = f32x16::splat(simd, ray.range_m as f32);
-        LaneSet::of(rays_meet_boxes(reciprocal(direction), self.spans_m(simd, node), limit_m)).and(node.used)
+        LaneSet::of(rays_meet_boxes(
+            reciprocal(direction),
+            self.spans_m(node.min.load(simd), node.max.load(simd)),
+            limit_m,
+        ))
+        .and(node.used)
     }
 
     /// Any triangle that blocks `ray`. `pending` is working memory.

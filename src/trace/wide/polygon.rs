@@ -1,5 +1,7 @@
 //! Convex polygons in space, seen from the origin.
 
+use std::hint::select_unpredictable;
+
 use crate::world::Vec3;
 
 /// Names a polygon among [`Polygons`]. Its corners run clockwise as the origin sees them.
@@ -11,20 +13,35 @@ pub struct Polygon {
 
 /// The corners of all polygons of one beam. A polygon never changes; a cut adds another.
 #[derive(Default)]
-pub struct Polygons(Vec<Vec3>);
+pub struct Polygons {
+    corners: Vec<Vec3>,
+    corners_used: usize,
+}
 
 impl Polygons {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.corners_used = 0;
     }
 
+    #[inline(always)]
+    fn make_room(&mut self, corners: usize) {
+        if self.corners.len() < self.corners_used + corners {
+            self.corners.resize(2 * (self.corners_used + corners), Vec3::zeros());
+        }
+    }
+
+    #[inline(always)]
     pub fn add(&mut self, corners: &[Vec3]) -> Polygon {
-        self.0.extend_from_slice(corners);
-        Polygon { start: self.0.len() - corners.len(), end: self.0.len() }
+        let start = self.corners_used;
+        self.make_room(corners.len());
+        self.corners[start..][..corners.len()].copy_from_slice(corners);
+        self.corners_used += corners.len();
+        Polygon { start, end: self.corners_used }
     }
 
+    #[inline(always)]
     pub fn corners(&self, polygon: Polygon) -> &[Vec3] {
-        &self.0[polygon.start..polygon.end]
+        &self.corners[polygon.start..polygon.end]
     }
 
     /// Whether any corner's product with `normal` is above `offset`, and whether any is below.
@@ -56,20 +73,22 @@ impl Polygons {
 
     /// For a polygon with corners on both sides.
     fn cut(&mut self, polygon: Polygon, normal: Vec3, offset: f64) -> Polygon {
-        let (start, mut from) = (self.0.len(), self.0[polygon.end - 1]);
+        let (start, count) = (self.corners_used, polygon.end - polygon.start);
+        self.make_room(2 * count + 1);
+        let (earlier, out) = self.corners.split_at_mut(start);
+        let (mut from, mut kept) = (earlier[polygon.end - 1], 0);
         let mut before = normal.dot(&from) - offset;
-        for index in polygon.start..polygon.end {
-            let to = self.0[index];
+        // No branches: which corners stay is close to random.
+        for &to in &earlier[polygon.start..polygon.end] {
             let after = normal.dot(&to) - offset;
-            if before * after < 0.0 {
-                self.0.push(from + (to - from) * (before / (before - after)));
-            }
-            if after >= 0.0 {
-                self.0.push(to);
-            }
+            out[kept] = from + (to - from) * (before / (before - after));
+            kept += usize::from(before * after < 0.0);
+            out[kept] = to;
+            kept += usize::from(after >= 0.0);
             (from, before) = (to, after);
         }
-        Polygon { start, end: self.0.len() }
+        self.corners_used += kept;
+        Polygon { start, end: self.corners_used }
     }
 
     /// The nearest point that is at least `min_m` away. The product of `plane` with each corner is 1.
@@ -101,10 +120,8 @@ fn nearest(corners: &[Vec3], plane: Vec3) -> Vec3 {
         let wedge_m2 = (from - foot).cross(&edge).dot(&normal);
         (holds_foot, area_m2) = (holds_foot & (wedge_m2 > -NOISE_M2[0]), area_m2 + wedge_m2);
         let (along, length) = (-from.dot(&edge), edge.norm_squared());
-        let candidate = if 0.0 < along && along < length { from + edge * (along / length) } else { to };
-        if candidate.norm_squared() < best.norm_squared() {
-            best = candidate;
-        }
+        let candidate = select_unpredictable((0.0 < along) & (along < length), from + edge * (along / length), to);
+        best = select_unpredictable(candidate.norm_squared() < best.norm_squared(), candidate, best);
         from = to;
     }
     if holds_foot && area_m2 > NOISE_M2[1] { foot } else { best }
