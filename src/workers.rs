@@ -1,13 +1,60 @@
 //! Threads that belong to one sensor and end with it.
+//!
+//! They are no rayon pool, because that keeps a global collector whose memory is lost when the FMU is unloaded.
 
-use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::{any::Any, io};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+type Task<'a> = &'a (dyn Fn() + Sync);
+
+/// What the threads are asked to do.
+#[derive(Default)]
+struct Round {
+    task: Option<Task<'static>>,
+    /// How many more threads may join in, and how many are at it.
+    wanted: usize,
+    busy: usize,
+    panic: Option<Box<dyn Any + Send>>,
+    is_last: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    round: Mutex<Round>,
+    begun: Condvar,
+    done: Condvar,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Worker(Arc<Shared>);
+
+impl Worker {
+    fn run(self) {
+        let Shared { round, begun, done } = &*self.0;
+        loop {
+            let waited = begun.wait_while(lock(round), |round| round.wanted == 0 && !round.is_last);
+            let mut joined = waited.unwrap_or_else(PoisonError::into_inner);
+            let Some(task) = joined.task else { return };
+            (joined.wanted, joined.busy) = (joined.wanted - 1, joined.busy + 1);
+            drop(joined);
+            let panic = catch_unwind(AssertUnwindSafe(task)).err();
+            let mut left = lock(round);
+            (left.panic, left.busy) = (left.panic.take().or(panic), left.busy - 1);
+            done.notify_one();
+        }
+    }
+}
 
 /// The calling thread and any number of others.
+#[derive(Default)]
 pub struct Workers {
-    pool: Option<ThreadPool>,
+    shared: Arc<Shared>,
+    /// Held throughout a round, so that there is one at a time.
+    turn: Mutex<()>,
     threads: Vec<thread::Handle>,
 }
 
@@ -15,13 +62,9 @@ impl Workers {
     /// `count` includes the calling thread; 0 means one for each core.
     pub fn new(count: usize) -> io::Result<Self> {
         let count = if count == 0 { std::thread::available_parallelism()?.get() } else { count };
-        let mut workers = Self { pool: None, threads: Vec::new() };
-        if count > 1 {
-            let builder = ThreadPoolBuilder::new().num_threads(count - 1).spawn_handler(|worker| {
-                workers.threads.push(thread::spawn(worker)?);
-                Ok(())
-            });
-            workers.pool = Some(builder.build().map_err(io::Error::other)?);
+        let mut workers = Self::default();
+        for _ in 1..count {
+            workers.threads.push(thread::spawn(Worker(workers.shared.clone()))?);
         }
         Ok(workers)
     }
@@ -30,7 +73,7 @@ impl Workers {
         self.threads.len() + 1
     }
 
-    /// Does all `jobs`, each thread with its own element of `memories`.
+    /// Does all `jobs`, each thread with its own element of `memories`. `work` must not call this again.
     pub fn run<M: Send, J>(
         &self,
         memories: &mut [M],
@@ -38,23 +81,40 @@ impl Workers {
         work: impl Fn(&mut M, J) + Sync,
     ) {
         let jobs = Mutex::new(jobs);
-        let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let drain = &|memory: &mut M| std::iter::from_fn(next_job).for_each(|job| work(memory, job));
+        let drain = |memory: &mut M| std::iter::from_fn(|| lock(&jobs).next()).for_each(|job| work(memory, job));
         let (own, others) = memories.split_first_mut().expect("one memory for each thread");
-        match self.pool.as_ref().filter(|_| !others.is_empty()) {
-            None => drain(own),
-            Some(pool) => pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|memory| scope.spawn(move |_| drain(memory)));
-                drain(own);
-            }),
+        let helpers = others.len().min(self.threads.len());
+        if helpers == 0 {
+            return drain(own);
+        }
+        let others = Mutex::new(others.iter_mut());
+        let next_memory = || lock(&others).next();
+        self.share(helpers, &|| next_memory().into_iter().for_each(&drain), || drain(own));
+    }
+
+    /// Runs `own` here, and `task` on those of `helpers` threads that wake before `own` has ended.
+    fn share(&self, helpers: usize, task: Task, own: impl FnOnce()) {
+        let (_turn, Shared { round, begun, done }) = (lock(&self.turn), &*self.shared);
+        // SAFETY: this function neither returns nor unwinds until no thread runs the task and none can take it.
+        let task = unsafe { std::mem::transmute::<Task, Task<'static>>(task) };
+        *lock(round) = Round { task: Some(task), wanted: helpers, ..Round::default() };
+        begun.notify_all();
+        let own_panic = catch_unwind(AssertUnwindSafe(own)).err();
+        let mut closing = lock(round);
+        (closing.task, closing.wanted) = (None, 0);
+        let panic =
+            done.wait_while(closing, |round| round.busy > 0).unwrap_or_else(PoisonError::into_inner).panic.take();
+        if let Some(panic) = own_panic.or(panic) {
+            resume_unwind(panic);
         }
     }
 }
 
 impl Drop for Workers {
-    /// Dropping the pool only asks its threads to end. They must be gone before a master unloads the library.
+    /// The threads must be gone before a master unloads the library.
     fn drop(&mut self) {
-        self.pool = None;
+        lock(&self.shared.round).is_last = true;
+        self.shared.begun.notify_all();
         self.threads.drain(..).for_each(thread::join);
     }
 }
@@ -65,7 +125,7 @@ impl Drop for Workers {
 mod thread {
     use std::{ffi::c_void, io, mem::MaybeUninit, ptr};
 
-    use rayon::ThreadBuilder;
+    use super::Worker;
 
     pub struct Handle(libc::pthread_t);
 
@@ -76,11 +136,11 @@ mod thread {
 
     extern "C" fn run(worker: *mut c_void) -> *mut c_void {
         // SAFETY: `spawn` gave this thread the only pointer to the box.
-        unsafe { Box::from_raw(worker.cast::<ThreadBuilder>()) }.run();
+        unsafe { Box::from_raw(worker.cast::<Worker>()) }.run();
         ptr::null_mut()
     }
 
-    pub fn spawn(worker: ThreadBuilder) -> io::Result<Handle> {
+    pub fn spawn(worker: Worker) -> io::Result<Handle> {
         let (mut id, worker) = (MaybeUninit::uninit(), Box::into_raw(Box::new(worker)));
         // SAFETY: on success the id is written and the new thread owns the box; on failure the box is still ours.
         unsafe {
@@ -104,12 +164,12 @@ mod thread {
 mod thread {
     pub type Handle = std::thread::JoinHandle<()>;
 
-    pub fn spawn(worker: rayon::ThreadBuilder) -> std::io::Result<Handle> {
+    pub fn spawn(worker: super::Worker) -> std::io::Result<Handle> {
         std::thread::Builder::new().spawn(|| worker.run())
     }
 
     pub fn join(handle: Handle) {
-        // Rayon has already passed any panic on to the thread that gave the job.
+        // Any panic has already been passed on to the thread that gave the job.
         let _ = handle.join();
     }
 }

@@ -27,25 +27,24 @@ fn a_hundred_cycles_of_load_and_unload_leave_no_thread_file_or_memory_behind() {
     let is_loaded = || fs::read_to_string("/proc/self/maps").unwrap().contains("/osiray.so");
     let (threads, files, frame) = (count("task"), count("fd"), Street::DEMO.sensor_view(0).encode_to_vec());
     let record = Value::String(std::ffi::CString::new(folder.path("scans.osi").to_str().unwrap()).unwrap());
-    let cycle = |number: usize, workers: usize| {
+    let cycle = |number: usize| {
         let fmu = Fmu::load(&folder.path(&format!("{}.fmu", 2 + number % 2))).unwrap();
         let (mut slave, mut state) = (fmu.instantiate().unwrap(), SlaveState::default());
-        slave.set("threads", Value::Integer(1 + workers as i32));
+        slave.set("threads", Value::Integer(4));
         slave.set("record", record.clone());
         assert_eq!((slave.initialise(), slave.step(Port::SensorViewIn, &frame, 0.0, 0.1)), (Status::Ok, Status::Ok));
         slave.get_state(&mut state);
         slave.deserialise(&slave.serialise(&state), &mut state);
         assert_eq!((slave.set_state(&state), slave.free_state(&mut state)), (Status::Ok, Status::Ok));
-        assert!(is_loaded() && count("task") >= threads + workers);
+        assert!(is_loaded() && count("task") >= threads + 3);
         drop(slave);
         drop(fmu);
         assert!(!is_loaded());
     };
     // The C library keeps some memory from its first threads and its first loads.
-    // Rayon's global collector keeps some too, so memory is counted with no worker threads.
-    (0..100).for_each(|number| cycle(number, 3));
+    (0..10).for_each(cycle);
     let before = heap_bytes();
-    (0..100).for_each(|number| cycle(number, 0));
+    (0..100).for_each(cycle);
     let grown = heap_bytes().saturating_sub(before);
     assert!(grown < 50_000, "{grown} bytes");
     assert_eq!(count("fd"), files);
