@@ -14,12 +14,12 @@ pub struct Label {
 
 impl Label {
     /// Users store these numbers, so they never change.
-    fn of(kind: PointKind, class: Option<Class>) -> Self {
+    fn of(point: &Point, class: Option<Class>) -> Self {
         use Class::*;
-        let (class, semantic_kitti) = match (kind, class) {
+        let (class, semantic_kitti) = match (point.kind, class) {
             (PointKind::Missing, _) => (0, 0),
             (PointKind::Clutter, _) => (0, 1),
-            (_, None) => (31, 40),
+            (_, None) => (31, if point.is_ground { 40 } else { 0 }),
             (_, Some(class)) => match class {
                 Car => (1, 10),
                 Van => (2, 10),
@@ -128,7 +128,8 @@ impl Sweep<'_, '_> {
                 // Neighbouring beams mostly hit the same few objects.
                 let mut known = [None; 64];
                 scan.points().for_each(|point| {
-                    let (entry, key) = (&mut known[point.object_id as usize % 64], (point.kind, point.object_id));
+                    let (entry, key) =
+                        (&mut known[point.object_id as usize % 64], (point.kind, point.object_id, point.is_ground));
                     let label = match *entry {
                         Some((known, label)) if known == key => label,
                         _ => entry.insert((key, label_of(scan, &point))).1,
@@ -152,5 +153,5 @@ impl Sweep<'_, '_> {
 
 fn label_of(scan: &Scan, point: &Point) -> Label {
     let class = (point.object_id != NO_OBJECT).then(|| scan.class_of(point.object_id).unwrap_or_default());
-    Label::of(point.kind, class)
+    Label::of(point, class)
 }

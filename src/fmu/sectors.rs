@@ -15,10 +15,11 @@ pub fn nearest_ranges(scan: &Scan, half_angle_rad: f64, ranges_m: &mut [f64]) {
     ranges_m.fill(scan.config().range.max_m);
     let mounting = scan.mounting();
     let up = mounting.rotation.inverse() * Vec3::z();
-    // Rails and the walls of a world model belong to no object either, so only its height tells the ground.
+    // Kerbs, and the road of a world model, are told from rails and walls by their height.
     let is_ground = |point: &Point| {
-        point.object_id == NO_OBJECT
-            && up.dot(&Vec3::from(point.position_m.map(f64::from))) + mounting.translation.z < GROUND_BELOW_M
+        point.is_ground
+            || point.object_id == NO_OBJECT
+                && up.dot(&Vec3::from(point.position_m.map(f64::from))) + mounting.translation.z < GROUND_BELOW_M
     };
     let per_rad = ranges_m.len() as f64 / (2.0 * half_angle_rad);
     for point in scan.points().filter(|point| point.kind == PointKind::Surface && !is_ground(point)) {

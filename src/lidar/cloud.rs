@@ -3,7 +3,7 @@
 use crate::config::SensorConfig;
 use crate::lanes::{LANES, Lanes, prefetch};
 use crate::scan::{Pattern, direction};
-use crate::world::NO_OBJECT;
+use crate::world::{NO_OBJECT, Scene};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum PointKind {
@@ -42,6 +42,8 @@ pub struct Point {
     pub radial_velocity_m_s: f32,
     /// The ground truth's id, or [`NO_OBJECT`].
     pub object_id: u64,
+    /// It lies on the road or terrain that osiray has built. In a model of the world that is not known.
+    pub is_ground: bool,
 }
 
 impl Point {
@@ -116,6 +118,8 @@ pub(crate) struct Cloud {
     pub details: Vec<DetailTile>,
     /// [`Self::MISSING`], [`Self::CLUTTER`], and then each body of the scene.
     pub sources: Vec<(PointKind, u64)>,
+    /// The sources from this one on are ground.
+    pub first_ground: usize,
 }
 
 impl Cloud {
@@ -123,10 +127,11 @@ impl Cloud {
     pub const CLUTTER: u32 = 1;
     pub const FIRST_BODY: u32 = 2;
 
-    pub fn set_sources(&mut self, object_ids: impl Iterator<Item = u64>) {
+    pub fn set_sources(&mut self, scene: &Scene) {
+        self.first_ground = scene.first_ground.saturating_add(Self::FIRST_BODY as usize);
         self.sources.clear();
         self.sources.extend([(PointKind::Missing, NO_OBJECT), (PointKind::Clutter, NO_OBJECT)]);
-        self.sources.extend(object_ids.map(|id| (PointKind::Surface, id)));
+        self.sources.extend(scene.bodies.iter().map(|body| (PointKind::Surface, body.object_id)));
     }
 
     /// Asks for the points of a tile of beams to be brought into the cache.
@@ -175,6 +180,7 @@ impl Cloud {
                 pulse_width_m: details.map_or(0.0, |details| details.pulse_width_m.0[lane]),
                 radial_velocity_m_s: tile.radial_velocity_m_s.0[lane],
                 object_id,
+                is_ground: tile.source.0[lane] as usize >= self.first_ground,
             })
         })
     }

@@ -59,7 +59,7 @@ impl Lidar {
         let mut lidar = Self {
             workers: (0..threads).map(worker).collect(),
             pattern,
-            cloud: Cloud { layout, tiles: Vec::new(), details: Vec::new(), sources: Vec::new() },
+            cloud: Cloud { layout, tiles: Vec::new(), details: Vec::new(), sources: Vec::new(), first_ground: 0 },
             level: Level::new(),
             beam_ids: Vec::new(),
             receiver: Receiver::new(&config.lidar, config.range, footprint.fan.is_some()),
@@ -97,7 +97,7 @@ impl Lidar {
         let Self { pattern, cloud, level, beam_ids, footprint, receiver, view, workers, .. } = self;
         view.update(scene, pattern.duration_s(), self.max_range_m);
         receiver.set_weather(weather);
-        cloud.set_sources(scene.bodies.iter().map(|body| body.object_id));
+        cloud.set_sources(scene);
 
         let (tiling, layout) = (&pattern.tiling, cloud.layout);
         let sweep = Sweep { scene, view, tiling, beam_ids, footprint, receiver, layout, deskew: self.deskew, random };

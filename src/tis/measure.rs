@@ -154,7 +154,14 @@ impl Receiver {
     #[inline(always)]
     pub fn reading(&self, signals: &Signals, lane: usize, beam_id: u32, target: &Target) -> Reading {
         let signals = std::array::from_fn(|signal| signals.0[signal].0[lane]);
-        let mut reading = Reading { target_id: target.id, beam_id, target_type: target.kind, echo: 0, signals };
+        let mut reading = Reading {
+            target_id: target.id,
+            beam_id,
+            target_type: target.kind,
+            echo: 0,
+            is_ground: target.is_ground,
+            signals,
+        };
         reading[Signal::Rcs] = self.responses.rcs_dbsm(target.model, reading[Signal::Alpha], reading[Signal::Beta]);
         reading[Signal::EnergyLoss] += reading[Signal::Rcs];
         reading

@@ -86,6 +86,7 @@ pub struct Reading {
     pub target_type: TargetType,
     /// Counts the readings of one beam from 0, near to far.
     pub echo: u8,
+    pub(super) is_ground: bool,
     pub(super) signals: [f32; Signal::COUNT],
 }
 
@@ -127,6 +128,7 @@ impl Reading {
             intensity_percent: intensity_percent(self[Signal::Rcs]),
             radial_velocity_m_s: self[Signal::Doppler],
             object_id: self.target_id,
+            is_ground: self.is_ground,
             ..Point::default()
         }
     }

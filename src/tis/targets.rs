@@ -12,6 +12,7 @@ pub struct Target {
     pub model: Model,
     /// Equal for the bodies of one object. Ids will not do, since objects of different types may share them.
     pub group: usize,
+    pub is_ground: bool,
     /// Of its centre, unless its bodies have a track.
     pose: Pose,
 }
@@ -34,7 +35,7 @@ pub fn find(
     // Static objects come first among the groups, after the ground.
     let mut mover_group = 1 + statics.objects.len() + statics.signs.len() + statics.lights.len();
     let mut last_track = None;
-    targets.extend(scene.bodies.iter().map(|body| {
+    targets.extend(scene.bodies.iter().enumerate().map(|(index, body)| {
         let (group, object) = if body.track.is_some() {
             mover_group += usize::from(last_track != body.track.as_ref());
             last_track = body.track.as_ref();
@@ -44,7 +45,7 @@ pub fn find(
         };
         let (kind, model) = responses.of(object);
         let pose = object.map_or(Pose::identity(), |object| object.pose);
-        Some(Target { id: body.object_id, kind, model: model?, group, pose })
+        Some(Target { id: body.object_id, kind, model: model?, group, is_ground: index >= scene.first_ground, pose })
     }));
 }
 

@@ -45,6 +45,8 @@ pub struct Body {
 pub struct Scene {
     /// Of two surfaces at exactly the same range, that of the earlier body is hit.
     pub bodies: Vec<Body>,
+    /// The bodies from this one on are road, paint and terrain.
+    pub first_ground: usize,
     samples: Vec<Sample>,
     host: TrackId,
     /// The sensor's pose in the frame of the host's track.
@@ -55,7 +57,7 @@ impl Default for Scene {
     /// An empty world, with the sensor at rest at its origin.
     fn default() -> Self {
         let samples = vec![Sample::new(0.0, Kinematics::default())];
-        Self { bodies: Vec::new(), samples, host: TrackId(0..1), mounting: Pose::identity() }
+        Self { bodies: Vec::new(), first_ground: usize::MAX, samples, host: TrackId(0..1), mounting: Pose::identity() }
     }
 }
 
@@ -66,6 +68,7 @@ impl Scene {
     /// Empties the scene, keeping its memory, and puts the sensor on a host that follows `samples`.
     pub fn restart(&mut self, samples: impl IntoIterator<Item = Sample>, mounting: Pose) -> TrackId {
         self.bodies.clear();
+        self.first_ground = usize::MAX;
         self.samples.clear();
         self.host = self.add_track(samples);
         self.mounting = mounting;

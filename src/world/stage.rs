@@ -83,6 +83,7 @@ impl Stage {
         let scenery = if has_model { &fixed.model } else { &fixed.road.uprights };
         scenery.visit(&in_range, |body| bodies.push(body.clone()));
         if !has_model && self.config.ground != GroundMode::None {
+            self.scene.first_ground = bodies.len();
             self.ground.add(fixed, (stance, host.entry.is_some()), &in_range, bodies, notes);
         }
         self.shapes.prune();

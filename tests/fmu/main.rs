@@ -5,6 +5,8 @@ mod common;
 mod packing;
 mod plain;
 mod rigs;
+#[path = "../roads/mod.rs"]
+mod roads;
 mod rollback;
 mod sequences;
 mod stepping;

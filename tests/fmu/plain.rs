@@ -83,3 +83,16 @@ fn a_sector_reads_its_nearest_obstacle_and_neither_ground_nor_clutter() {
     }
     folder.run("pack --sectors 3601 -o b.fmu").ends(2, "--sectors: must be from 0 to 3600");
 }
+
+#[test]
+fn a_road_that_climbs_is_no_obstacle_in_a_sector() {
+    let (folder, scene) = (Folder::new(), roads::on_road(|x_m, _| 0.1 * (x_m - 10.0).max(0.0)));
+    let tis = r#"{"extends":"tis-laser-scanner","tis":{"response_model":false}}"#;
+    for sensor in ["ideal", tis] {
+        let fmu = pack(&folder, &format!("--sensor {sensor} --sectors 1 --set mounting.z_m=1 --set range.max_m=90"));
+        let mut slave = started(&fmu);
+        slave.step(Port::GroundTruthIn, &scene.encode_to_vec(), 0.0, 0.1);
+        assert!(matches!(slave.get("count"), Value::Integer(count) if count > 10));
+        assert_eq!(slave.get("sector[1].range_m"), Value::Real(90.0));
+    }
+}
