@@ -6,12 +6,13 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 
 const MANTISSA_BITS: u32 = 23;
 
-/// `coefficients` run from the constant term up.
+/// `coefficients` run from the constant term up. They are taken in pairs, which halves the wait for each result.
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(x: f32x16<S>, coefficients: [f32; N]) -> f32x16<S> {
-    let mut sum = f32x16::splat(x.simd, coefficients[N - 1]);
-    for power in (0..N - 1).rev() {
-        sum = sum * x + coefficients[power];
+    let (square, last) = (x * x, coefficients[N - 1]);
+    let mut sum = if N % 2 == 1 { f32x16::splat(x.simd, last) } else { x * last + coefficients[N - 2] };
+    for pair in (0..(N - 1) / 2).rev() {
+        sum = sum * square + (x * coefficients[2 * pair + 1] + coefficients[2 * pair]);
     }
     sum
 }

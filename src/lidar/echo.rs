@@ -96,8 +96,8 @@ pub fn take_nearest<S: Simd>(
         let mut is_member = is_left & behind_m.simd_le(separation_m);
         if (is_left & !is_member).any_true() {
             let cos = hits.cos_incidence.load(simd).max(start_cos);
-            let stretch_m = range_m * (-cos * cos + 1.0).max(0.0).sqrt() * (1.1 * width_rad);
-            is_member |= is_left & ((behind_m - separation_m) * cos).simd_le(stretch_m);
+            let (excess_m, width_m) = ((behind_m - separation_m) * cos, range_m * (1.1 * width_rad));
+            is_member |= is_left & (excess_m * excess_m).simd_le(width_m * width_m * (-cos * cos + 1.0));
             *nearest_m = nearest_m.min(is_member.select(gone_m, range_m));
         }
         hits.range_m = is_member.select(gone_m, range_m).into();

@@ -85,10 +85,11 @@ impl Receiver {
             return;
         };
         let ([luck, error], [threshold, spread]) = (random.normals(beam_ids), link.threshold_and_spread);
+        let ln_transmission = echo.range_m * (-2.0 * self.air.extinction_per_m);
+        echo.ln_margin = ln(echo.reflectivity) - ln(echo.range_m) * link.exponent + (ln_transmission + link.ln_gain);
         if self.air.extinction_per_m > 0.0 {
-            echo.reflectivity *= exp(echo.range_m * (-2.0 * self.air.extinction_per_m));
+            echo.reflectivity *= exp(ln_transmission);
         }
-        echo.ln_margin = ln(echo.reflectivity) - ln(echo.range_m) * link.exponent + link.ln_gain;
         echo.keep((echo.ln_margin + luck * spread).simd_gt(threshold));
         echo.range_m += error * (exp(echo.ln_margin * -0.5) * at_limit_m).max(floor_m);
     }

@@ -40,18 +40,23 @@ fn usual(name: MaterialName) -> [f32; 3] {
 pub struct Coats<S: Simd> {
     surfaces: u32x16<S>,
     parts: [f32x16<S>; 3],
+    has_retro: bool,
 }
 
 impl<S: Simd> Coats<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { surfaces: u32x16::splat(simd, Surface::NONE.0), parts: [f32x16::splat(simd, 0.0); 3] }
+        Self { surfaces: u32x16::splat(simd, Surface::NONE.0), parts: [f32x16::splat(simd, 0.0); 3], has_retro: false }
     }
 
     #[inline(always)]
     fn reflectivity(&self, cos_incidence: f32x16<S>) -> f32x16<S> {
         let ([diffuse, rough, retro], [none, full]) = (self.parts, RETRO_COSINES);
-        diffuse * cos_incidence + rough + retro * ((cos_incidence - none) * (1.0 / (full - none))).max(0.0).min(1.0)
+        let plain = diffuse * cos_incidence + rough;
+        if !self.has_retro {
+            return plain;
+        }
+        plain + retro * ((cos_incidence - none) * (1.0 / (full - none))).max(0.0).min(1.0)
     }
 }
 
@@ -103,6 +108,7 @@ impl Surfaces {
                 known = Surface::NONE;
             }
             coats.surfaces = same.select(u32x16::splat(simd, known.0), coats.surfaces);
+            coats.has_retro = coats.parts[2].simd_gt(0.0).any_true();
         }
         coats.reflectivity(cos_incidence)
     }

@@ -14,7 +14,7 @@ use crate::scan::Pattern;
 const PREFETCH_TILES: usize = 80;
 const PREFETCH_BYTES: usize = 4096;
 /// This many beams in a row have ids that differ in the first byte of their encoding alone.
-const RUN_BEAMS: usize = 128;
+const RUN_BEAMS: usize = 32;
 
 pub struct DetectionWriter {
     /// For each beam: its azimuth and the output's elevation.

@@ -49,6 +49,7 @@ impl Surface {
 pub(crate) struct HitTile {
     /// The maximum range where nothing was hit.
     pub range_m: Lanes,
+    /// Meaningless where nothing was hit.
     pub cos_incidence: Lanes,
     /// [`Surface`]s.
     pub surface: Lanes<u32>,
@@ -67,6 +68,8 @@ struct RayTile {
 pub struct Fan {
     /// Each as a unit vector along the beam, to its left and up.
     mixes: Vec<[f32; 3]>,
+    /// Each to the left and up, on the plane at distance 1.
+    offsets: Vec<[f32; 2]>,
     /// The tangent of the largest angle between a sub-ray and the beam's axis.
     radius_rad: f32,
 }
@@ -76,7 +79,11 @@ impl Fan {
     pub fn new(offsets: impl Iterator<Item = [f32; 2]> + Clone) -> Self {
         let mixes =
             offsets.clone().map(|[left, up]| nalgebra::Vector3::new(1.0, left, up).normalize().into()).collect();
-        Self { mixes, radius_rad: offsets.map(|[left, up]| libm::hypotf(left, up)).fold(0.0, f32::max) }
+        Self {
+            mixes,
+            offsets: offsets.clone().collect(),
+            radius_rad: offsets.map(|[left, up]| libm::hypotf(left, up)).fold(0.0, f32::max),
+        }
     }
 
     /// Each sub-ray as a unit vector along its beam, to the left and up.
@@ -202,11 +209,11 @@ fn aim<S: Simd>(
     sub_rays: usize,
 ) {
     let max_range_m = Lanes::from(f32x16::splat(simd, tracer.viewpoint.max_range_m));
-    let no_hits =
-        HitTile { range_m: max_range_m, cos_incidence: Lanes::default(), surface: Lanes([Surface::NONE.0; LANES]) };
     tracer.farthest_m = [max_range_m; LANES];
-    tracer.hits.clear();
-    tracer.hits.resize(directions.len() * sub_rays, no_hits);
+    tracer.hits.resize(directions.len() * sub_rays, HitTile::default());
+    for hits in &mut tracer.hits {
+        (hits.range_m, hits.surface) = (max_range_m, Lanes([Surface::NONE.0; LANES]));
+    }
     tracer.across.clear();
     tracer.limits_m.clear();
     if sub_rays > 1 {

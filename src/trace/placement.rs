@@ -87,6 +87,7 @@ pub(super) struct Viewpoint {
     pub closing_on_still_air: Closing,
     /// No ray starts farther than this from the frame's origin.
     pub spread_m: f32,
+    largest_origin_m: f32,
     /// No ray leaves its cone by more than this.
     pub slack_rad: f32,
     pub max_range_m: f32,
@@ -106,6 +107,7 @@ impl Viewpoint {
             closing_on_still_air: Closing::new(&ends, &Default::default(), &to_world, duration_s),
             drift,
             spread_m: drift.reach_m + largest_origin_m,
+            largest_origin_m,
             slack_rad: slack_rad + drift.turn_rad + ROUNDING_RAD,
             max_range_m,
         }
@@ -133,7 +135,7 @@ pub struct Placement {
     pub(super) scale: [f32; 3],
     pub(super) drift: Option<Drift>,
     pub(super) sensor_is_one_point: bool,
-    /// As the viewpoint's, plus how far any point of the body moves.
+    /// No ray's origin and no point of the body part by more than this from where they are in the middle of the block.
     pub(super) spread_m: f32,
     pub(super) slack_rad: f32,
 }
@@ -148,7 +150,13 @@ impl Placement {
         let eye_m = world_to_local * (viewpoint.position_m - pose.translation.vector);
         let bounds = body.part.local_bounds();
         let swing_m = if drift.turn_rad > 0.0 { drift.turn_rad * bounds.reach_from(Vec3::zeros()) as f32 } else { 0.0 };
-        let spread_m = viewpoint.spread_m + drift.reach_m + swing_m;
+        // Only the motion of one against the other counts, and traffic mostly moves alike.
+        let to_local = world_to_local * viewpoint.to_world;
+        let [of_sensor_m_s, of_body_m_s] =
+            [viewpoint.drift, drift].map(|drift| Vec3::from(drift.velocity_m_s.map(f64::from)));
+        let parting_m = ((to_local * of_sensor_m_s - of_body_m_s).norm() * duration_s / 2.0) as f32;
+        let spread_m =
+            viewpoint.largest_origin_m + parting_m + swing_m + ROUNDING_RAD * (viewpoint.drift.reach_m + drift.reach_m);
         let farthest_m = (bounds.reach_from(eye_m) as f32 + spread_m).min(viewpoint.max_range_m);
 
         Self {
@@ -156,7 +164,7 @@ impl Placement {
             closing: Closing::new(&viewpoint.ends, &ends, &viewpoint.to_world, duration_s),
             remoteness_m: (bounds.distance_to(eye_m) as f32 + farthest_m) / 2.0,
             farthest_m,
-            to_local: rows(&(world_to_local * viewpoint.to_world)),
+            to_local: rows(&to_local),
             eye_m: eye_m.cast().into(),
             scale: body.part.scale.cast().into(),
             drift: (drift != Drift::default()).then_some(drift),

@@ -1,6 +1,7 @@
 //! Triangles in the form that the tracer walks: a tree with up to 16 boxes to a node and 16 triangles to a leaf.
 
 use super::tree::{Content, Tree};
+use super::widening::Widening;
 use super::{Bounds, Material, Vec3};
 use crate::lanes::{LANES, LaneSet, Lanes, Lanes3, prefetch};
 
@@ -76,9 +77,10 @@ impl MeshBuilder {
             };
             Branch { min: bounds.min.cast().into(), max: bounds.max.cast().into(), child }
         };
+        let widening = Widening::new(&tree);
         let root = (!tree.nodes.is_empty()).then(|| branch(0, &mut forks));
         while let Some(&fork) = forks.get(nodes.len()) {
-            nodes.push(Node::new(tree.descendants(fork, LANES).into_iter().map(|index| branch(index, &mut forks))));
+            nodes.push(Node::new(widening.branches(fork).into_iter().map(|index| branch(index, &mut forks))));
         }
         Mesh { root, nodes, leaves, materials: self.materials, sides, bounds }
     }

@@ -18,6 +18,7 @@ mod scene;
 pub mod shapes;
 mod stage;
 mod tree;
+mod widening;
 
 pub use content::*;
 pub(crate) use fixed::FixedWorld;

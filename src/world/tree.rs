@@ -88,24 +88,6 @@ impl Tree {
         self.items[range.start as usize..range.end as usize].iter().map(|&item| item as usize)
     }
 
-    /// Up to `most` nodes that together hold what `node` does. The largest forks, which most rays meet, are opened first.
-    pub fn descendants(&self, node: usize, most: usize) -> Vec<usize> {
-        let mut found = vec![node];
-        let area = |node: usize| {
-            let size = self.nodes[node].0.size();
-            size.dot(&size.yzx())
-        };
-        while found.len() < most {
-            let forks = found.iter().enumerate().filter_map(|(place, &node)| match self.nodes[node].1 {
-                Content::Children(first) => Some((area(node), place, first as usize)),
-                Content::Items(_) => None,
-            });
-            let Some((_, place, first)) = forks.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            found.splice(place..=place, [first, first + 1]);
-        }
-        found
-    }
-
     /// Calls `visit` with the items of every leaf that overlaps `region`.
     pub fn visit(&self, region: &Bounds, visit: &mut impl FnMut(usize)) {
         self.visit_from(0, region, visit);

@@ -98,7 +98,7 @@ impl Triangles {
             if (touches & side.simd_lt(triangle.scalar(simd, &edge.fan_margin))).any_true() {
                 let left = edge.side::<S, true>(simd, triangle, &across[0], ray);
                 let up = edge.side::<S, true>(simd, triangle, &across[1], ray);
-                *near = Some(([side, left, up], triangle.scalar(simd, &edge.ray_floor)));
+                *near = Some([left, up, triangle.scalar(simd, &edge.ray_floor) - side]);
             }
         }
         let [depth_m, cos_of_axis] = self.approach::<S, true>(simd, triangle, rays, ray);
@@ -108,21 +108,16 @@ impl Triangles {
             inward.dot(ray.vector(simd, &across[0].direction)),
             inward.dot(ray.vector(simd, &across[1].direction)),
         ];
-        for (hits, mix) in hits.iter_mut().zip(&fan.mixes) {
-            let cos_incidence = mixed(&cosines, mix);
+        for ((hits, mix), offset) in hits.iter_mut().zip(&fan.mixes).zip(&fan.offsets) {
+            let cos_incidence = cosines[0] * mix[0] + cosines[1] * mix[1] + cosines[2] * mix[2];
             let range_m = depth_m / cos_incidence;
             let mut hit =
                 touches & cos_incidence.simd_gt(MIN_COS_INCIDENCE) & range_m.simd_lt(ray.scalar(simd, &hits.range_m));
-            for (sides, floor) in near_edges.iter().flatten() {
-                hit &= mixed(sides, mix).simd_ge(*floor);
+            for [left, up, least] in near_edges.iter().flatten() {
+                hit &= (*left * offset[0] + *up * offset[1]).simd_ge(*least);
             }
             pairs.record((hit, range_m, cos_incidence), leaf, placement, hits);
         }
         true
     }
-}
-
-#[inline(always)]
-fn mixed<S: Simd>([axis, left, up]: &[f32x16<S>; 3], mix: &[f32; 3]) -> f32x16<S> {
-    *axis * mix[0] + *left * mix[1] + *up * mix[2]
 }

@@ -24,7 +24,12 @@ pub fn shuts_in(part: &Part, sensor_m: Vec3, class: impl FnOnce() -> Option<Clas
         Vec3::new(cos, sin, 0.0)
     });
     let (mut has_roof, mut has_wall) = (false, [false; BEARINGS]);
-    for triangle in part.mesh.triangles() {
+    let may_count = |bounds: &Bounds| {
+        let [min, max] = [bounds.min, bounds.max].map(|corner| corner.component_mul(&part.scale) - eye_m);
+        let spans = |axis: usize| min[axis] <= 1e-6 && max[axis] >= -1e-6;
+        (spans(2) || spans(0) && spans(1)) && Bounds { min, max }.distance_to(Vec3::zeros()) < way_out_m
+    };
+    for triangle in part.mesh.triangles_in(may_count) {
         let corners = triangle.corners.map(|corner| corner.component_mul(&part.scale) - eye_m);
         has_roof |= meets_back(corners, &Vec3::z());
         if corners.iter().any(|corner| corner.z <= 0.0) && corners.iter().any(|corner| corner.z >= 0.0) {
