@@ -90,7 +90,7 @@ impl Template<'_> {
             ending: Ending::default(),
             sweep_name: point.name.clone(),
             pin: None,
-            job: Job { folder, root, arguments, outputs, units, digest },
+            job: Job { folder, root, arguments, outputs, units, sources: setup.stamps.clone(), digest },
         })
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{digest, unit::Unit};
+use super::{digest, unit::Unit, unit::file_stamp};
 use crate::files::{FileError, InFile};
 
 /// In the root of the outputs, so that work in progress is on their file system and can be renamed into place.
@@ -27,6 +27,8 @@ pub struct Job {
     /// Each option that names an output, with its path from the root.
     pub(super) outputs: Vec<(String, String)>,
     pub(super) units: Vec<Unit>,
+    /// The files of its settings, each with the stamp that it had when the batch was planned.
+    pub(super) sources: Vec<(PathBuf, Option<u64>)>,
     /// Of all that the output depends on.
     pub(super) digest: u64,
 }
@@ -143,7 +145,13 @@ impl Job {
         }
         // Through its copy of the handle, a run that outlives this process holds the lock until it has ended.
         let run = record.try_clone().and_then(|lock| command.stdin(lock).output()).in_file(&program)?;
-        let ending = Ending::of(&run);
+        let mut ending = Ending::of(&run);
+        let has_changed = |(path, stamp): &&(PathBuf, Option<u64>)| {
+            stamp.is_some() && file_stamp(&self.folder.join(path)).map(digest) != *stamp
+        };
+        if let Some((path, _)) = self.sources.iter().find(has_changed) {
+            ending = Ending::failed(format_args!("{} has changed since the batch began; run it again", path.display()));
+        }
         if ending.status == Status::Ran {
             for (index, unit) in self.units.iter().enumerate() {
                 unit.publish(&staged, &self.root(), &place.join(format!("old-{index}")))?;

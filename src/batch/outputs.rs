@@ -1,28 +1,12 @@
 //! Keeps the outputs of a batch apart from each other and from its inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::config::ConfigError;
 
 /// The longest name that common file systems take.
 const MAX_NAME_BYTES: usize = 255;
-
-/// Where a path leads, links followed, also if its end does not exist yet.
-pub fn real_path(start: &Path, path: &Path) -> PathBuf {
-    let mut real = start.to_owned();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(real.pop()),
-            Component::Normal(name) => {
-                real.push(name);
-                real = real.canonicalize().unwrap_or(real);
-            }
-            _ => real.push(part),
-        }
-    }
-    real
-}
 
 /// Finds two `outputs` of which one is the other or lies in it. Each comes with its job, which `describe` names.
 pub fn check_apart<'a>(

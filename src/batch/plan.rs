@@ -1,5 +1,6 @@
 //! From a manifest to its jobs, with every check that can be made before one runs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -7,14 +8,15 @@ use rayon::prelude::*;
 
 use super::entry::{Entry, Template};
 use super::job::{STATE, Status, clear_abandoned_work};
-use super::outputs::{Inputs, check_apart, real_path};
+use super::outputs::{Inputs, check_apart};
 use super::pattern::{FRAME, Patterns};
 use super::setups::{Device, Point, Setup};
 use super::traces::Traces;
 use super::unit::file_stamp;
 use super::{Manifest, all_or_first_fault, assignment::pins, digest};
 use crate::config::ConfigError;
-use crate::files::{FileError, InFile};
+use crate::files::{FileError, InFile, real_path};
+use crate::world::asset_files;
 
 const MAX_JOBS: usize = 1_000_000;
 
@@ -60,7 +62,9 @@ impl Plan {
         let report_path = root.join(file_name.with_extension("report.json"));
         let mut plan = Self { entries: all_or_first_fault(entries)?, root, report_path };
         let read = traces.found.iter().map(|trace| &trace.path).chain(devices.iter().map(|device| &device.source));
-        let read = read.chain(setups.iter().flat_map(|setup| &setup.files)).map(Path::new).chain([file_name]);
+        let named = BTreeSet::from_iter(setups.iter().flat_map(|setup| &setup.stamps).map(|(path, _)| path.clone()));
+        let of_assets = asset_files(&Vec::from_iter(named.iter().cloned()));
+        let read = read.map(Path::new).chain(named.iter().chain(&of_assets).map(PathBuf::as_path)).chain([file_name]);
         plan.check_outputs(&Inputs::new(read), &traces, &real_path(&folder, Path::new(&patterns.root)))?;
         plan.entries.par_iter_mut().for_each(|entry| entry.ending = entry.job.earlier_ending().unwrap_or_default());
         let blocked =

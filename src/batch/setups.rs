@@ -1,13 +1,13 @@
 //! Each sensor or rig with each point of the sweep: loaded, checked, and reduced to a digest.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
 use super::manifest::Manifest;
-use super::{all_or_first_fault, digest, pattern::file_safe};
+use super::{all_or_first_fault, digest, pattern::file_safe, unit::file_stamp};
 use crate::config::{ConfigError, DEFAULT_PRESET, RigConfig, SensorConfig, json, visit_paths};
 use crate::sensor::Rig;
 use crate::world::shapes::Bundle;
@@ -101,7 +101,9 @@ pub struct Setup<'a> {
     /// What `{sensor}` stands for: the device's name, or those of a rig's sensors.
     pub sensors: Vec<String>,
     /// The files and folders that the settings name.
-    pub files: Vec<String>,
+    files: Vec<String>,
+    /// Those, and the files that hold the settings, each with its stamp at this time.
+    pub stamps: Vec<(PathBuf, Option<u64>)>,
     /// Of the settings, and of the content of all files that they lead to.
     pub digest: u64,
     /// Of the settings that can keep a sensor from being built.
@@ -132,10 +134,20 @@ impl<'a> Setup<'a> {
 
     fn load(device: &'a Device, point: &'a Point) -> Result<Self, ConfigError> {
         let rig = device.load(&point.assignments).map_err(|error| fault_in(device, point, error))?;
-        let mut setup = Self { device, point, sensors: Vec::new(), files: Vec::new(), digest: 0, build_digest: 0 };
+        let mut setup = Self {
+            device,
+            point,
+            sensors: Vec::new(),
+            files: Vec::new(),
+            stamps: Vec::new(),
+            digest: 0,
+            build_digest: 0,
+        };
         // A lone sensor's channels in an MCAP file or a bag are named after its source.
         setup.digest = digest((!json::is_inline(&device.source)).then_some(&device.source));
+        let mut read = BTreeSet::from_iter(Some(PathBuf::from(&device.source)).filter(|_| device.is_rig));
         for (name, config) in rig.sensors {
+            read.extend(config.files.0.iter().cloned());
             let mut settings = serde_json::json!(config);
             visit_paths(&mut settings, |_, path| setup.files.push(path.clone()));
             let mut without = |keys: &[&str]| {
@@ -147,6 +159,13 @@ impl<'a> Setup<'a> {
             setup.build_digest = digest((setup.build_digest, without(&["seed", "mounting", "weather"])));
             setup.sensors.push(name);
         }
+        read.extend(setup.files.iter().map(PathBuf::from));
+        // A folder's stamp changes with whatever is put beside its assets.
+        let stamp = |path: PathBuf| {
+            let stamp = path.is_file().then(|| file_stamp(&path)).flatten().map(digest);
+            (path, stamp)
+        };
+        setup.stamps = read.into_iter().map(stamp).collect();
         Ok(setup)
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use same_file::Handle;
 
@@ -12,6 +12,22 @@ use crate::world::asset_files;
 /// Creates a file and its folders, unless that would replace one of `inputs`.
 pub fn create_file(path: &Path, inputs: &[PathBuf]) -> Result<File, FileError> {
     Guard::new(inputs.into()).create(path)
+}
+
+/// Where a path leads, links followed, also if its end does not exist yet.
+pub fn real_path(start: &Path, path: &Path) -> PathBuf {
+    let mut real = start.to_owned();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            Component::Normal(name) => {
+                real.push(name);
+                real = real.canonicalize().unwrap_or(real);
+            }
+            _ => real.push(part),
+        }
+    }
+    real
 }
 
 /// The files that a command reads. Standard input is always one.

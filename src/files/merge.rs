@@ -76,7 +76,7 @@ impl Merger {
         due.sort_by_key(|part| part.sensor);
         for Part { mut scan, .. } in due {
             let mounting = scan.placement.mounting.unwrap_or_default();
-            let to_vehicle = match scan.end_ns == end_ns {
+            let to_vehicle = match scan.placement.host == placement.host {
                 true => mounting,
                 false => placement.vehicle().inv_mul(&scan.placement.vehicle()) * mounting,
             };

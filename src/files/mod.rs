@@ -7,14 +7,17 @@ mod merge;
 mod output;
 mod replay;
 mod sweep;
+mod target;
 mod trace;
 
 use std::{fmt::Display, path::Path};
 
 pub use formats::{BAG_FILES, Compression, Format};
 pub use guard::create_file;
-pub use output::{MERGED, Output, Recorder, Recording, Target};
+pub(crate) use guard::real_path;
+pub use output::{Output, Recorder};
 pub use replay::{Event, Replay, Summary};
+pub use target::{MERGED, Recording, Target};
 pub use trace::{Choice, Origin, Trace, TraceKind, TraceReader, decode_detections, write_frame};
 
 /// A file that cannot be read or written, or whose content is of no use. The message names the file.

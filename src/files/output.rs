@@ -1,18 +1,16 @@
 //! Where scans go: one file for all, or one for each sensor or each scan.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{io, rc::Rc};
 
 use super::formats::{self, Compression, Content, Format, Layout, Place, Scratch, Sink};
-use super::guard::Guard;
+use super::guard::{Guard, real_path};
 use super::merge::Merger;
 use super::sweep::Sweep;
-use super::{FileError, InFile};
+use super::target::{Recording, STANDARD_OUTPUT, Target};
+use super::{BAG_FILES, FileError, InFile};
 use crate::sensor::{Rig, Scan};
-
-/// The name that the merged cloud has among the sensors.
-pub const MERGED: &str = "merged";
-const STANDARD_OUTPUT: &str = "-";
 
 /// Opens a file only when it has a scan for it, so that a failed run replaces nothing.
 pub struct Output {
@@ -25,6 +23,7 @@ pub struct Output {
     names: Vec<String>,
     open: Option<(PathBuf, Box<dyn Sink>)>,
     scratch: Scratch,
+    has_negative_times: bool,
 }
 
 impl Output {
@@ -44,6 +43,7 @@ impl Output {
             names: sensors.iter().map(|&(_, name)| name.into()).collect(),
             open: None,
             scratch: Scratch::default(),
+            has_negative_times: false,
         }
     }
 
@@ -62,7 +62,24 @@ impl Output {
             sink.write(Place { source, frame }, sweep, &mut self.scratch).in_file(path)?;
         }
         self.sources[source].1 += 1;
+        self.has_negative_times |= sweep.end_ns() < 0;
         if is_one_each { self.finish() } else { Ok(()) }
+    }
+
+    fn path_of(&self, frame: u64) -> PathBuf {
+        self.pattern.replace("{frame}", &format!("{frame:06}")).into()
+    }
+
+    /// What would mislead a reader of the files.
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let next =
+            Some(self.path_of(self.sources[0].1)).filter(|next| self.pattern.contains("{frame}") && next.exists());
+        let stale = next.map(|next| format!("{} and any files after it are left from an earlier run", next.display()));
+        let is_clamped = self.has_negative_times && matches!(self.format, Format::Mcap | Format::Bag);
+        stale.into_iter().chain(
+            is_clamped
+                .then(|| format!("{}: MCAP has no times before 0, so earlier scans are logged at 0", self.pattern)),
+        )
     }
 
     fn start(&self, frame: u64, first: &Sweep, has_frames: bool) -> Result<(PathBuf, Box<dyn Sink>), FileError> {
@@ -71,7 +88,7 @@ impl Output {
             self.guard.check_standard_output(&name)?;
             return Ok((name, formats::stream(io::stdout())));
         }
-        let path = PathBuf::from(self.pattern.replace("{frame}", &format!("{frame:06}")));
+        let path = self.path_of(frame);
         let layout = Layout { has_frames, has_sensors: matches!(first, Sweep::Merged(_)) };
         let tis = if let Sweep::Scan(scan) = first { scan.config().tis.as_ref() } else { None };
         let content = Content { layout, tis, names: &self.names, compression: self.compression };
@@ -81,79 +98,6 @@ impl Output {
     /// Completes the open file. Call it after an error too, to keep the scans so far.
     pub fn finish(&mut self) -> Result<(), FileError> {
         self.open.take().map_or(Ok(()), |(path, mut sink)| sink.finish().in_file(&path))
-    }
-}
-
-/// One place to write to.
-#[derive(Debug, Clone)]
-pub struct Target {
-    pub pattern: String,
-    pub format: Format,
-}
-
-impl Target {
-    /// The ending picks the format, and `-` is `.osi` on standard output.
-    pub fn parse(pattern: &str) -> Result<Self, String> {
-        let format = if pattern == STANDARD_OUTPUT { Some(Format::Osi) } else { Format::of(Path::new(pattern)) };
-        let endings = || Format::ENDINGS.map(|(ending, _)| ending).join(", .");
-        let format = format.ok_or_else(|| format!("{pattern} must end in one of .{}", endings()))?;
-        Ok(Self { pattern: pattern.into(), format })
-    }
-
-    pub fn is_standard_output(&self) -> bool {
-        self.pattern == STANDARD_OUTPUT
-    }
-
-    /// The sensors of each of its files. `merged` follows the rig's own.
-    fn groups<'a>(
-        &self,
-        sensors: &[(usize, &'a str)],
-        merged: Option<(usize, &'a str)>,
-    ) -> Result<Vec<Group<'a>>, String> {
-        let merged = merged.filter(|_| self.format != Format::Osi);
-        let all = sensors.iter().copied().chain(merged);
-        if self.pattern.contains("{sensor}") {
-            Ok(all.map(|sensor| vec![sensor]).collect())
-        } else if matches!(self.format, Format::Mcap | Format::Bag) && !self.pattern.contains("{frame}") {
-            Ok(vec![all.collect()])
-        } else if let Some(only) = merged.or((sensors.len() == 1).then(|| sensors[0])) {
-            Ok(vec![vec![only]])
-        } else {
-            Err(format!("{} takes one sensor and the rig has {}; put {{sensor}} in it", self.pattern, sensors.len()))
-        }
-    }
-}
-
-/// What to make of a rig's scans.
-pub struct Recording {
-    pub targets: Vec<Target>,
-    /// Adds one cloud of all sensors, in the vehicle frame.
-    pub merges: bool,
-    pub compression: Compression,
-    /// The files that no output may replace.
-    pub inputs: Vec<PathBuf>,
-}
-
-/// The sensors that share a file, each with its index in the rig. The first fills `{sensor}`.
-type Group<'a> = Vec<(usize, &'a str)>;
-
-impl Recording {
-    /// The files that a rig with these sensors gets. The error names the option at fault.
-    pub(crate) fn groups<'a>(&self, names: &'a [String]) -> Result<Vec<(&Target, Group<'a>)>, String> {
-        let sensors: Vec<(usize, &str)> = names.iter().map(String::as_str).enumerate().collect();
-        let merged = self.merges.then_some((sensors.len(), MERGED));
-        if self.merges && sensors.iter().any(|(_, name)| name.eq_ignore_ascii_case(MERGED)) {
-            return Err(format!("--merge: a sensor is named \"{MERGED}\", which is the name of the merged cloud"));
-        }
-        if self.merges && self.targets.iter().all(|target| target.format == Format::Osi) {
-            return Err("--merge: SensorData cannot hold a merged cloud; write a cloud format, .mcap or a --bag".into());
-        }
-        let mut files = Vec::new();
-        for target in &self.targets {
-            let groups = target.groups(&sensors, merged).map_err(|cause| format!("--output: {cause}"))?;
-            files.extend(groups.into_iter().map(|group| (target, group)));
-        }
-        Ok(files)
     }
 }
 
@@ -168,11 +112,22 @@ impl Recorder {
     /// The error names the option at fault.
     pub fn new(recording: Recording, rig: &Rig) -> Result<Self, String> {
         let (guard, mut outputs) = (Rc::new(Guard::new(recording.inputs.clone())), Vec::<Output>::new());
+        let (folder, mut places) = (std::env::current_dir().unwrap_or_default(), BTreeSet::new());
         for (target, group) in recording.groups(rig.names())? {
             let output = Output::of(target, &group, recording.compression, guard.clone());
-            let place = |output: &Output| std::path::absolute(&output.pattern).ok();
-            if outputs.iter().any(|other| place(other) == place(&output)) {
+            let place = real_path(&folder, Path::new(&output.pattern));
+            let members = BAG_FILES.iter().filter(|_| target.format == Format::Bag).map(|name| place.join(name));
+            if !members.chain([place.clone()]).all(|place| places.insert(place)) {
                 return Err(format!("--output: {} would be written twice", output.pattern));
+            }
+            let hosts = BTreeSet::from_iter(
+                group.iter().filter_map(|&(index, _)| Some(rig.sensors().get(index)?.config().host_id)),
+            );
+            if hosts.len() > 1 {
+                return Err(format!(
+                    "--output: {} has the frames of one vehicle, and the sensors differ in host_id; put {{sensor}} in it",
+                    output.pattern
+                ));
             }
             outputs.push(output);
         }
@@ -197,6 +152,11 @@ impl Recorder {
             self.outputs.iter_mut().try_for_each(|output| output.offer(*index, &mut Sweep::Merged(cloud)))?;
         }
         Ok(())
+    }
+
+    /// For when all scans have been written.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.outputs.iter().flat_map(Output::warnings)
     }
 
     /// Completes all files, even if one fails. Call it after an error too, to keep the scans so far.

@@ -55,7 +55,12 @@ impl<'a> Replay<'a> {
             match (step, trace.kind()?) {
                 (Step::Frame(frame, time_ns), Some(TraceKind::Input(kind))) => self.feed(kind, &frame, time_ns),
                 (Step::Lost(cause), _) => {
-                    self.fault(format!("input is lost before frame {}: {cause}", self.summary.frames))
+                    let risk = if self.summary.frames == 0 {
+                        "; the static world is missing if only the first frame has it"
+                    } else {
+                        ""
+                    };
+                    self.fault(format!("input is lost before frame {}: {cause}{risk}", self.summary.frames))
                 }
                 (Step::End(remark), _) => self.warnings.extend(remark),
                 _ => {}

@@ -86,6 +86,11 @@ impl Inlets {
         self.0[port as usize].bytes().map_err(|reason| format!("{}.{reason}", port.name()))
     }
 
+    /// Whether the port has an address from a state, which is not read since its memory may be gone.
+    pub fn is_forgotten(&self, port: Port) -> bool {
+        matches!(self.0[port as usize], Inlet { source: Source::Nothing, integers: [_, _, 1..=i32::MAX] })
+    }
+
     /// The master's promise to keep its buffers for these ports ends with this call.
     pub fn release(&mut self, ports: &[Port]) {
         for &port in ports {

@@ -22,14 +22,14 @@ pub struct Published {
 
 impl Published {
     /// `half_angle_rad` is how far the sectors reach to each side.
-    pub fn fill(&mut self, scan: &mut Scan, layout: &Layout, half_angle_rad: f64) {
+    pub fn fill(&mut self, scan: &mut Scan, layout: &Layout, field: Option<&sectors::Field>) {
         scan.encode(&mut self.buffer);
         (self.loaded, self.count) = (None, self.buffer.detection_count() as u32);
         scan.encode_table(&mut self.table);
         self.slots.clear();
         self.slots.extend(scan.readings().iter().take(layout.slots as usize).flat_map(slots::values));
         self.sectors_m.resize(layout.sectors as usize, 0.0);
-        sectors::nearest_ranges(scan, half_angle_rad, &mut self.sectors_m);
+        field.into_iter().for_each(|field| sectors::nearest_ranges(scan, field, &mut self.sectors_m));
     }
 
     pub fn data(&self) -> &[u8] {

@@ -37,17 +37,22 @@ impl Recorder {
             return Err(format!("record: {pattern} must hold {SENSOR}, so that each sensor has its own file"));
         }
         let paths = rig.sensors.iter().map(|(name, _)| pattern.replace(SENSOR, name));
-        paths.map(|path| Self::start(Path::new(&path)).map_err(|error| format!("record: {path}: {error}"))).collect()
+        let fault = |path: &Path, error| format!("record: {}: {error}", path.display());
+        let open = |path: String| Self::open(Path::new(&path)).map_err(|error| fault(Path::new(&path), error));
+        // None is emptied until all are open.
+        let mut recorders: Vec<Self> = paths.map(open).collect::<Result<_, _>>()?;
+        recorders.iter_mut().try_for_each(|recorder| recorder.trim().map_err(|error| fault(&recorder.path, error)))?;
+        Ok(recorders)
     }
 
-    fn start(path: &Path) -> io::Result<Self> {
+    fn open(path: &Path) -> io::Result<Self> {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let file = File::options().write(true).create(true).truncate(false).open(path)?;
         // A file system that has no locks gives another error, which is no reason not to record.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(io::Error::other("another instance is recording to it"));
         }
-        file.set_len(0)?;
+
         Ok(Self { path: path.into(), file, scans: Vec::new(), failure: None })
     }
 

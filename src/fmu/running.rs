@@ -2,30 +2,37 @@
 
 use std::sync::Arc;
 
+use super::Layout;
 use super::inlet::Inlets;
 use super::request::covering;
+use super::sectors::Field;
 use super::state::Memory;
 use super::values::Values;
 use super::variables::Port;
 use crate::config::{ConfigError, RigConfig};
+use crate::notes::Notes;
 use crate::osi::InputKind;
 use crate::sensor::Rig;
+
+/// Inputs may be this far apart, and a master may send one again until the next.
+const FROZEN_AFTER_NS: i64 = 2_000_000_000;
 
 pub struct Running {
     pub rig: Rig,
     /// Without any override.
     pub config: RigConfig,
-    /// How far each sensor sees to either side.
-    pub half_angles_rad: Vec<f64>,
+    /// For each sensor, if the FMU has sectors.
+    pub fields: Vec<Field>,
+    /// The master's time when the input's time last changed.
+    pub input_last_advanced_ns: Option<i64>,
     identity: Arc<()>,
 }
 
 impl Running {
-    pub fn new(config: RigConfig) -> Result<Self, String> {
+    pub fn new(config: RigConfig, layout: &Layout) -> Result<Self, String> {
         let rig = Rig::new(config.clone()).map_err(|error| error.to_string())?;
-        let half_angles_rad =
-            rig.sensors().iter().map(|sensor| sensor.view_request().field_of_view_horizontal() / 2.0).collect();
-        Ok(Self { rig, half_angles_rad, identity: Arc::default(), config })
+        let fields = rig.sensors().iter().filter(|_| layout.sectors > 0).map(Field::of).collect();
+        Ok(Self { rig, fields, input_last_advanced_ns: None, identity: Arc::default(), config })
     }
 
     pub fn apply_overrides(&mut self, values: &Values) -> Result<(), ConfigError> {
@@ -54,12 +61,26 @@ impl Running {
     }
 
     /// The SensorView wins if both inputs carry something.
-    pub fn feed(&mut self, inlets: &Inlets, master_time_ns: i64) -> Result<(), String> {
+    pub fn feed(&mut self, inlets: &Inlets, master_time_ns: i64, notes: &mut Notes) -> Result<(), String> {
         let (kind, frame) = match inlets.received(Port::SensorViewIn)? {
             [] => (InputKind::GroundTruth, inlets.received(Port::GroundTruthIn)?),
             view => (InputKind::SensorView, view),
         };
-        self.rig.feed(kind, frame, master_time_ns).map_err(|error| error.to_string())
+        if frame.is_empty() && [Port::SensorViewIn, Port::GroundTruthIn].iter().any(|&port| inlets.is_forgotten(port)) {
+            notes.once("forgotten", || {
+                "the input has not been set since the state was, so the last scan is held".into()
+            });
+        }
+        let before_ns = self.rig.time_ns();
+        self.rig.feed(kind, frame, master_time_ns).map_err(|error| error.to_string())?;
+        match self.input_last_advanced_ns.filter(|_| !frame.is_empty() && before_ns == self.rig.time_ns()) {
+            Some(since_ns) if master_time_ns.saturating_sub(since_ns) > FROZEN_AFTER_NS => notes.once("frozen", || {
+                "the input's timestamp has stood still for 2 s of the master's time, so the last scan is held".into()
+            }),
+            Some(_) => {}
+            None => self.input_last_advanced_ns = Some(master_time_ns),
+        }
+        Ok(())
     }
 
     pub fn memory(&self) -> Memory {

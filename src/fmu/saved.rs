@@ -1,6 +1,4 @@
 //! A state as bytes, the same in both versions of FMI and on every platform.
-//!
-//! [`MAGIC`], the format's version and a CRC-32 of the rest, both little-endian u32, and then a protobuf [`Saved`].
 
 use std::{ffi::CString, sync::Arc};
 
@@ -10,11 +8,9 @@ use super::outlet::{Outlet, Published};
 use super::state::{Memory, Phase, Snapshot, State};
 use super::variables::{Key, Use, Value, Variable};
 use super::{Fmi, Layout};
-use crate::sensor::Rig;
+use crate::sensor::{Envelope, Rig, StateError};
 
-const MAGIC: &[u8; 16] = b"osiray FMU state";
-const FORMAT_VERSION: u32 = 1;
-const HEADER: usize = MAGIC.len() + 8;
+const ENVELOPE: Envelope = Envelope { magic: b"osiray FMU state", version: 1 };
 
 #[derive(Message)]
 struct Saved {
@@ -98,34 +94,12 @@ fn saved_value(variable: Variable, state: &State) -> SavedValue {
 }
 
 fn damaged(reason: impl std::fmt::Display) -> String {
-    format!("the state is damaged: {reason}")
-}
-
-/// What follows the header.
-fn body(bytes: &[u8]) -> Result<&[u8], String> {
-    let rest = bytes.strip_prefix(MAGIC).ok_or("these bytes are not a serialised state of osiray")?;
-    let ((version, checksum), body) = rest
-        .split_first_chunk()
-        .and_then(|(version, rest)| rest.split_first_chunk().map(|(checksum, body)| ((*version, *checksum), body)))
-        .ok_or_else(|| damaged("it is cut off"))?;
-    match u32::from_le_bytes(version) {
-        FORMAT_VERSION if u32::from_le_bytes(checksum) == crc32fast::hash(body) => Ok(body),
-        FORMAT_VERSION => Err(damaged("its checksum is wrong, so it is cut off or changed")),
-        other => Err(format!("the state has format version {other}, and this release reads version {FORMAT_VERSION}")),
-    }
+    StateError::Damaged(reason.to_string()).to_string()
 }
 
 impl Snapshot {
     pub fn serialise(&self) -> &[u8] {
-        self.serialised.get_or_init(|| {
-            let saved = self.saved();
-            let mut bytes = Vec::with_capacity(HEADER + saved.encoded_len());
-            bytes.extend([&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &[0; 4]].concat());
-            saved.encode(&mut bytes).expect("a Vec grows");
-            let checksum = crc32fast::hash(&bytes[HEADER..]);
-            bytes[HEADER - 4..HEADER].copy_from_slice(&checksum.to_le_bytes());
-            bytes
-        })
+        self.serialised.get_or_init(|| ENVELOPE.seal(&self.saved()))
     }
 
     fn saved(&self) -> Saved {
@@ -149,7 +123,7 @@ impl Snapshot {
 
     /// For an FMU with this `layout`.
     pub fn deserialise(bytes: &[u8], layout: &Arc<Layout>) -> Result<Self, String> {
-        let saved = Saved::decode(body(bytes)?).map_err(damaged)?;
+        let saved: Saved = ENVELOPE.open(bytes).map_err(|error| error.to_string())?;
         require_shape(layout, [saved.outlets.len(), saved.slots as usize, saved.sectors as usize])?;
         let phase = Phase::try_from(saved.phase).map_err(damaged)?;
         let is_whole = match phase {

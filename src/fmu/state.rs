@@ -53,7 +53,7 @@ pub enum Memory {
     Serialised(Vec<u8>),
 }
 
-/// An `fmi2FMUstate` or an `fmi3FMUState`. It holds no address of the master's, and can outlive its instance.
+/// An `fmi2FMUstate` or an `fmi3FMUState`. It reads no memory of the master's, and can outlive its instance.
 pub struct Snapshot {
     pub layout: Arc<Layout>,
     pub state: State,

@@ -201,7 +201,10 @@ impl Key {
                 ("mounting", Some("override"), Tunable, Boolean, "The six mounting values replace all others")
             }
             Self::Mounting(index) => {
-                let description = "From the middle of the rear axle; counts while mounting.override is true";
+                let description = match index {
+                    0..3 => "From the middle of the rear axle; counts while mounting.override is true",
+                    _ => "About the vehicle's axes, as in OSI; counts while mounting.override is true",
+                };
                 ("mounting", Some(Mounting::KEYS[index]), Tunable, Real, description)
             }
             Self::WeatherOverride => {

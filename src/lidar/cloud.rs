@@ -146,6 +146,13 @@ impl Cloud {
         }
     }
 
+    /// The `object_id` of each of [`Self::points`], in another order and among further [`NO_OBJECT`]s, but much faster.
+    pub fn object_ids<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = u64> + 'a {
+        let places = (0..self.layout.echoes)
+            .flat_map(move |echo| pattern.tiling.slots.iter().map(move |&slot| self.layout.place(slot, echo)));
+        places.map(|(tile, lane)| self.sources[self.tiles[tile].source.0[lane] as usize].1)
+    }
+
     /// In order of beam and echo.
     pub fn points<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = Point> + 'a {
         let slots = (0..pattern.beams().len() as u32)

@@ -15,7 +15,7 @@ const MIN_BEAMS_PER_THREAD: usize = 8192;
 pub struct Encoder {
     writer: DetectionWriter,
     /// The beams of each thread, and the length of their detections.
-    shares: Vec<(Range<usize>, usize)>,
+    shares: Vec<(Range<usize>, AtomicUsize)>,
 }
 
 impl Encoder {
@@ -23,7 +23,8 @@ impl Encoder {
         let writer = DetectionWriter::new(pattern, elevation_factor);
         let beams = writer.beam_count();
         let count = threads.min(beams / MIN_BEAMS_PER_THREAD).max(1);
-        let shares = (0..count).map(|share| (beams * share / count..beams * (share + 1) / count, 0)).collect();
+        let shares =
+            (0..count).map(|share| (beams * share / count..beams * (share + 1) / count, AtomicUsize::new(0))).collect();
         Self { writer, shares }
     }
 
@@ -34,12 +35,17 @@ impl Encoder {
         // Each share starts where the one before ends, so all but the last are measured first.
         let threads = &mut vec![(); self.shares.len()];
         let last = self.shares.len() - 1;
-        workers.run(&mut threads[..last.max(1)], self.shares[..last].iter_mut(), |(), (beams, length)| {
-            *length = writer.length(cloud, beams.clone());
+        self.shares.iter_mut().for_each(|(_, length)| *length.get_mut() = 0);
+        let pieces = self.shares[..last].iter().flat_map(|(beams, length)| {
+            let piece = move |start| (start..beams.end.min(start + MIN_BEAMS_PER_THREAD), length);
+            beams.clone().step_by(MIN_BEAMS_PER_THREAD).map(piece)
+        });
+        workers.run(threads, pieces, |(), (beams, length)| {
+            length.fetch_add(writer.length(cloud, beams), Relaxed);
         });
         let mut free = buffer.room(writer.longest(cloud.layout));
         let jobs = self.shares.iter().enumerate().map_while(|(index, (beams, length))| {
-            Some((beams.clone(), free.split_off_mut(..if index == last { free.len() } else { *length })?))
+            Some((beams.clone(), free.split_off_mut(..if index == last { free.len() } else { length.load(Relaxed) })?))
         });
         let (length, count) = (AtomicUsize::new(0), AtomicUsize::new(0));
         workers.run(threads, jobs, |(), (beams, out)| {

@@ -85,7 +85,13 @@ impl<'a> Input<'a> {
         statics.model_reference = truth.model_reference.unwrap_or_default();
         let lidars = view.lidar_sensor_view.iter().filter_map(|lidar| lidar.view_configuration.as_ref());
         Ok(Self {
-            time_ns: view.timestamp.or(truth.timestamp).map(checked_ns).transpose()?,
+            time_ns: view
+                .timestamp
+                .filter(|time| time.to_ns() != Some(0))
+                .or(truth.timestamp)
+                .or(view.timestamp)
+                .map(checked_ns)
+                .transpose()?,
             host_ids: [view.host_vehicle_id, truth.host_vehicle_id].map(valid_id),
             places: Places::new((view.sensor_id, view.mounting_position), lidars)?,
             weather: truth.environmental_conditions.map(weather).unwrap_or_default(),

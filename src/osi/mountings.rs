@@ -77,6 +77,11 @@ impl Places {
         Self::new((config.sensor_id, config.mounting_position), config.lidar_sensor_view_configuration.iter())
     }
 
+    /// The ids of the lidar views that state a mounting.
+    pub fn mounted_ids(&self) -> impl Iterator<Item = u64> {
+        self.lidars.iter().filter_map(|(id, mounting)| mounting.and(*id))
+    }
+
     /// `own_id` picks among the lidars; without it, the one with the virtual sensor's id, or else the first.
     pub fn of_sensor(&self, own_id: Option<u64>) -> Mountings {
         let (virtual_id, virtual_) = self.virtual_;

@@ -6,6 +6,9 @@ use super::canvas::{AXES_PX, Area, Drawn, INK, axes, heat, legend, text};
 use super::view::{Angles, View, angles_deg};
 use crate::lidar::Point;
 
+/// Fewer, as from a radar, would be lost as single pixels.
+const FEW_POINTS: usize = 1000;
+
 /// The points in rising order of `key`, so that those drawn last lie on top.
 fn sorted(points: &[Point], key: impl Fn(&Point) -> f32) -> Vec<&Point> {
     let mut sorted: Vec<&Point> = points.iter().collect();
@@ -23,7 +26,11 @@ pub fn from_above(area: &Area, points: &[Point], view: &View, extent_m: f32) -> 
     legend(area, &format!("{low_m} m"), &format!("{} m", low_m + 5.0))?;
     for &Point { position_m: [x, y, z], .. } in sorted(points, |point| point.position_m[2]) {
         if x.abs().max(y.abs()) < extent_m {
-            field.draw_pixel((x, y), &heat((z - low_m) / 5.0))?;
+            let colour = heat((z - low_m) / 5.0);
+            match points.len() < FEW_POINTS {
+                true => field.draw(&Circle::new((x, y), 2, colour.filled()))?,
+                false => field.draw_pixel((x, y), &colour)?,
+            }
         }
     }
     Ok(field.draw(&Circle::new((0.0, 0.0), 3, INK.filled()))?)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Sensor;
+use crate::config::Mounting;
 use crate::osi::{FrameError, Input, InputKind, Places, Received, checked_ns, osi3::Timestamp};
 use crate::world::{Arrival, History};
 
@@ -42,6 +43,12 @@ pub fn frame(sensors: &mut [Sensor], kind: InputKind, frame: &[u8], fallback_tim
         state.statics = statics.clone();
         state.weather[1] = input.weather;
         state.mountings = input.places.of_sensor(config.id).or(state.mountings);
+        if state.mountings.physical.is_none()
+            && config.mounting == Mounting::default()
+            && let Some(id) = input.places.mounted_ids().next()
+        {
+            notes.once_for_sensor("unmatched view", || format!("no mounting of the input's lidars is for this sensor; to take one, set id to that lidar's, such as {id}"));
+        }
         state.host.update(config.host_id, input.host_ids, &input.movers, statics.content(), notes);
     }
     let mut arrival = Arrival::new(time_ns, input.movers, input.encoded_movers);

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use model::Model;
 pub use model::view_request;
 pub use rig::{Rig, RigState};
+pub(crate) use saved::Envelope;
 pub use saved::StateError;
 pub use scan::{Grid, Scan};
 pub use state::State;

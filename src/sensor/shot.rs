@@ -109,7 +109,7 @@ impl Sensor {
             duration_s: model.pattern().duration_s(),
             is_deskewed: config.output.deskew,
         };
-        tracker.update(&sight, model.points(), config.min_returns(), &state.tracks, notes);
+        tracker.update(&sight, model, config.min_returns(), &state.tracks, notes);
         tracker.remember(&mut state.tracks);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::lookup::namesakes;
-use crate::lidar::Point;
+use super::{Model, lookup::namesakes};
+use crate::lidar::{Lidar, Point};
 use crate::notes::Notes;
 use crate::osi::DetectedObject;
 use crate::world::{
@@ -93,16 +93,16 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn update(
-        &mut self,
-        sight: &Sight,
-        points: impl Iterator<Item = Point>,
-        min_returns: u32,
-        tracks: &Tracks,
-        notes: &mut Notes,
-    ) {
+    pub fn update(&mut self, sight: &Sight, model: &Model, min_returns: u32, tracks: &Tracks, notes: &mut Notes) {
         self.list_candidates(sight);
-        self.count_returns(sight, points);
+        let are_ids_enough = self.candidates.windows(2).all(|pair| pair[0].identity.0 != pair[1].identity.0);
+        match model.lidar().filter(|_| are_ids_enough) {
+            Some(Lidar { cloud, pattern, .. }) => self.count_returns(
+                sight,
+                cloud.object_ids(pattern).map(|object_id| Point { object_id, ..Point::default() }),
+            ),
+            None => self.count_returns(sight, model.points()),
+        }
         self.candidates.retain(|candidate| candidate.is_listed && candidate.returns >= min_returns);
         if self.candidates.len() > MAX_DETECTED_OBJECTS {
             self.candidates.truncate(MAX_DETECTED_OBJECTS);

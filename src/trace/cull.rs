@@ -4,6 +4,7 @@ use fearless_simd::{Simd, f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::placement::{Placement, Viewpoint, rows};
+use crate::config::MAX_ORIGIN_M;
 use crate::lanes::{LANES, LaneSet, Lanes, Lanes3, Vectors};
 use crate::scan::Block;
 use crate::world::{Scene, Vec3};
@@ -73,16 +74,15 @@ pub struct View {
 }
 
 impl View {
-    /// Covers the rounding of the boxes to f32 at the largest range, and beam origins beside the sensor's.
+    /// Covers the rounding of the boxes to f32 at the largest range.
     const MARGIN_M: f64 = 0.01;
-    const LARGEST_ORIGIN_M: f64 = 1.0;
 
     pub fn update(&mut self, scene: &Scene, duration_s: f64, max_range_m: f64) {
         let sensor = scene.sensor_bounds(duration_s);
         self.anchor_m = sensor.centre();
         self.max_range_m = max_range_m as f32;
         self.batches.clear();
-        let in_range = sensor.grown(max_range_m + Self::LARGEST_ORIGIN_M);
+        let in_range = sensor.grown(max_range_m + MAX_ORIGIN_M);
         let mut count = 0;
         for (index, body) in scene.bodies.iter().enumerate().take(Scene::MAX_BODIES) {
             let bounds = scene.swept_bounds(body, duration_s).grown(Self::MARGIN_M);

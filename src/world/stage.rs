@@ -86,6 +86,11 @@ impl Stage {
             self.scene.first_ground = bodies.len();
             self.ground.add(fixed, (stance, host.entry.is_some()), &in_range, bodies, notes);
         }
+        if self.scene.bodies.len() > Scene::MAX_BODIES {
+            notes.once("bodies", || {
+                format!("only {} parts of objects and ground are traced in a scan", Scene::MAX_BODIES)
+            });
+        }
         self.shapes.prune();
     }
 

@@ -100,3 +100,14 @@ fn dask_is_used_only_with_a_scheduler_that_is_named() {
     folder.run("batch m.json --scheduler=").ends(2, "expected tcp://");
     folder.run("batch m.json --tls-ca ca.pem --tls-cert me.pem").ends(2, "--scheduler");
 }
+
+#[test]
+fn an_output_may_not_replace_the_buffer_of_an_asset() {
+    let folder = campaign();
+    fs::create_dir(folder.path("out")).unwrap();
+    fs::write(folder.path("out/a.bin"), [0; 4]).unwrap();
+    let gltf = json!({"asset": {"version": "2.0"}, "buffers": [{"uri": "out/a.bin", "byteLength": 4}]});
+    fs::write(folder.path("car.gltf"), gltf.to_string()).unwrap();
+    let sensors = json!({"s": {"extends": "ideal", "world": {"assets": {"models": {"car": "car.gltf"}}}}});
+    batch(&folder, json!({"sensors": sensors, "output": "out/{trace}.bin"})).ends(2, "would replace the input");
+}

@@ -130,3 +130,28 @@ fn two_batches_at_once_do_each_job_once() {
     });
     assert_eq!((ran[0] + ran[1], whole_outputs(&folder)), (12, 12));
 }
+
+#[test]
+fn a_job_whose_sensor_file_has_changed_since_planning_fails() {
+    let folder = campaign();
+    fs::write(folder.path("own.json"), r#"{"extends": "ideal"}"#).unwrap();
+    write_manifest(&folder, json!({"traces": "in/a.osi", "sensors": ["own.json"]}));
+    folder.run("batch m.json").ends(0, "");
+    fs::remove_file(folder.path("out/a.osi")).unwrap();
+    // The job's lock holds the next batch between its planning, after which it tidies up, and its run.
+    let record = fs::read_dir(folder.path("out/.osiray-batch/records")).unwrap().next().unwrap().unwrap().path();
+    let (lock, abandoned) = (fs::File::open(&record).unwrap(), folder.path("out/.osiray-batch/work/0"));
+    lock.lock().unwrap();
+    fs::write(record.with_file_name("0"), "").unwrap();
+    fs::create_dir_all(&abandoned).unwrap();
+    thread::scope(|scope| {
+        let running = scope.spawn(|| folder.run("batch m.json"));
+        while abandoned.exists() && !running.is_finished() {
+            thread::sleep(Duration::from_millis(5));
+        }
+        fs::write(folder.path("own.json"), r#"{"extends": "ideal", "seed": 2}"#).unwrap();
+        lock.unlock().unwrap();
+        assert!(running.join().unwrap().ends(1, "").stdout.contains("own.json has changed since the batch began"));
+    });
+    assert!(!folder.path("out/a.osi").exists());
+}

@@ -96,3 +96,37 @@ fn a_road_that_climbs_is_no_obstacle_in_a_sector() {
         assert_eq!(slave.get("sector[1].range_m"), Value::Real(90.0));
     }
 }
+
+#[test]
+fn sectors_divide_what_the_beams_cover_wherever_that_is_centred() {
+    let folder = Folder::new();
+    for centre_deg in [-60.0_f64, 180.0] {
+        let (sin, cos) = (centre_deg + 30.0).to_radians().sin_cos();
+        let scene = truth(0.0, vec![block(8, [20.0 * cos, 20.0 * sin, 2.0], [0.5, 0.5, 4.0])]);
+        let scan = format!(
+            "--set scan.azimuth.fov_deg=90 --set scan.azimuth.center_deg={centre_deg} --set scan.azimuth.count=200"
+        );
+        let fmu = pack(&folder, &format!("--sensor ideal --sectors 3 --set mounting.z_m=1 {scan}"));
+        let mut slave = started(&fmu);
+        slave.step(Port::GroundTruthIn, &scene.encode_to_vec(), 0.0, 0.1);
+        for (sector, expected_m) in [(1, 19.7), (2, 200.0), (3, 200.0)] {
+            let Value::Real(found_m) = slave.get(&format!("sector[{sector}].range_m")) else { panic!() };
+            assert_near(found_m, expected_m, 0.2);
+        }
+    }
+}
+
+#[test]
+fn a_later_state_names_the_steps_that_the_recording_lacks() {
+    let ([fmu, _], folder) = (both(), Folder::new());
+    let mut slave = started_with(&fmu, &[("record", folder.path("a.osi").to_str().unwrap())]);
+    let mut states = [0.0, 0.1, 0.2].map(|time_s| {
+        step(&mut slave, time_s);
+        state_of(&slave)
+    });
+    slave.set_state(&states[0]);
+    assert_eq!(slave.take_log(), []);
+    slave.set_state(&states[2]);
+    assert_logged(&slave, Status::Warning, "steps 2 to 3 are not recorded");
+    states.iter_mut().for_each(|state| assert_eq!(slave.free_state(state), Status::Ok));
+}

@@ -231,3 +231,22 @@ fn absurd_times_are_refused_and_times_that_jump_start_afresh() {
         }
     }
 }
+
+#[test]
+fn a_timestamp_that_stands_still_draws_a_warning_unless_the_ground_truths_goes_on() {
+    let [fmu, _] = both();
+    for truth_goes_on in [false, true] {
+        let mut slave = started(&fmu);
+        for time_s in (0..30).map(|step| f64::from(step) / 10.0) {
+            let global_ground_truth = Some(world(if truth_goes_on { time_s } else { 0.0 }));
+            let view =
+                osi3::SensorView { timestamp: Some(Default::default()), global_ground_truth, ..Default::default() };
+            slave.step(Port::SensorViewIn, &view.encode_to_vec(), time_s, 0.1);
+        }
+        assert_eq!(flags(&slave), [true, truth_goes_on]);
+        match truth_goes_on {
+            true => assert_eq!(slave.take_log(), []),
+            false => assert_logged(&slave, Status::Warning, "timestamp has stood still"),
+        }
+    }
+}

@@ -128,7 +128,10 @@ fn a_setting_that_a_state_does_not_know_takes_its_default() {
 fn damage_at_any_byte_is_refused_and_under_a_new_checksum_does_no_harm() {
     let (mut rig, bytes) = stored();
     assert_eq!(rig.load(b"PK").unwrap_err(), StateError::NotAState);
-    assert_eq!(rig.load(&[&bytes[..12], &[2], &bytes[13..]].concat()).unwrap_err(), StateError::Format(2));
+    assert_eq!(
+        rig.load(&[&bytes[..12], &[2], &bytes[13..]].concat()).unwrap_err(),
+        StateError::Format { found: 2, known: 1 }
+    );
     let (mut refused, mut harmless) = (0, 0);
     for place in 0..bytes.len() {
         assert!(rig.load(&bytes[..place]).is_err());

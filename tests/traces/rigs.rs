@@ -38,7 +38,7 @@ fn each_sensor_gives_the_files_of_a_run_on_its_own() {
     ] {
         folder.run(&format!("run in.osi --rig rig.json {options}")).ends(2, message);
     }
-    folder.run("run in.osi --rig rig.json --set sensors.slow.host_id=99 -o all.mcap").ends(1, "no scan of slow");
+    folder.run("run in.osi --rig rig.json --set sensors.slow.host_id=99 -o {sensor}.mcap").ends(1, "no scan of slow");
 }
 
 #[test]

@@ -103,3 +103,34 @@ fn no_way_of_naming_an_input_replaces_it() {
     fails(program(&folder, "run in.osi -o -").stdout(open()), "is an input");
     assert!(files.iter().all(|(name, content)| read(&folder, name) == *content));
 }
+
+#[test]
+fn outputs_that_would_mislead_are_refused_or_pointed_out() {
+    let folder = Folder::new();
+    folder.write_trace("in.osi", [-0.1, 0.0, 0.1].map(|time_s| common::truth(time_s, Vec::new())));
+    let run = |options: &str| folder.run(&format!("run in.osi --sensor ibeo-lux --set scan.rate_hz=10 {options}"));
+    run("-o o/a.csv -o o/s/../a.csv").ends(2, "written twice");
+    run("-o b/scans_0.mcap --bag b").ends(2, "written twice");
+    run("-o {frames}.pcd").ends(2, "unknown placeholder");
+    run("-o a.mcap").ends(0, "no times before 0");
+    assert!(!run("-o {frame}.pcd --set scan.rate_hz=20").ends(0, "").stderr.contains("earlier run"));
+    run("-o {frame}.pcd").ends(0, "000003.pcd and any files after it are left from an earlier run");
+}
+
+#[test]
+fn a_merged_cloud_places_the_points_of_a_sensor_on_another_vehicle() {
+    let (folder, mut truth) =
+        (Folder::new(), common::truth(0.0, vec![common::block(9, [30.5, 0.0, 0.0], [1.0, 90.0, 90.0])]));
+    truth.moving_object.push(common::mover(2, [12.0, 6.0, 0.75], common::CAR_M));
+    folder.write_trace("in.osi", [truth]);
+    let rig = r#"{"sensors":{"a":"ideal","b":{"extends":"ideal","host_id":2}}}"#;
+    let run =
+        |output: &str| folder.run(&format!("run in.osi --rig {rig} --set scan.azimuth.count=90 --merge -o {output}"));
+    run("all.mcap").ends(2, "differ in host_id");
+    run("all.csv").ends(0, "");
+    let mut table = csv::Reader::from_path(folder.path("all.csv")).unwrap();
+    let rows = table.deserialize::<std::collections::BTreeMap<String, String>>().map(Result::unwrap);
+    let on_wall = Vec::from_iter(rows.filter(|row| row["object_id"] == "9"));
+    assert!(on_wall.iter().any(|row| row["sensor"] == "1"));
+    on_wall.iter().for_each(|row| common::assert_near(row["x"].parse::<f64>().unwrap(), 30.0, 1e-3));
+}

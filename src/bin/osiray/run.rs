@@ -114,6 +114,7 @@ impl Run {
         if is_cut_short && (origin.file().is_some() || scans == 0) {
             return Err(stopped("interrupted"));
         }
+        recorder.warnings().for_each(|warning| tell("warning", &warning));
         if summary.faults > 0 {
             tell("warning", &format!("input was damaged or lost at {} of {} frames", summary.faults, summary.frames));
         }

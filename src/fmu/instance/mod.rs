@@ -126,7 +126,7 @@ impl Instance {
 
     fn start(&mut self) -> Result<Running, String> {
         let State { values, inlets, request, .. } = &mut self.state;
-        let mut running = Running::new(values.config(&self.layout, self.resources.as_deref())?)?;
+        let mut running = Running::new(values.config(&self.layout, self.resources.as_deref())?, &self.layout)?;
         running.feed_parameters(inlets)?;
         running.apply_overrides(values).map_err(|error| error.to_string())?;
         values.note_idle(&self.layout, &mut self.notes);
@@ -175,7 +175,7 @@ impl Instance {
             self.overrides_are_stale = false;
         }
         (state.time_s, state.steps) = (time_s + step_s, state.steps.saturating_add(1));
-        let fed = running.feed(&state.inlets, (time_s * 1e9).round() as i64);
+        let fed = running.feed(&state.inlets, (time_s * 1e9).round() as i64, &mut self.notes);
         self.publish(fed.is_ok());
 
         let status = self.pass_on_warnings();
@@ -186,13 +186,13 @@ impl Instance {
 
     /// Brings each sensor's outputs up to date.
     fn publish(&mut self, is_fed: bool) {
-        let Running { rig, half_angles_rad, .. } = self.running.as_mut().expect("initialised");
+        let Running { rig, fields, .. } = self.running.as_mut().expect("initialised");
         for (index, sensor) in rig.sensors_mut().iter_mut().enumerate() {
             let (outlet, pool) = (&mut self.state.outlets[index], &mut self.pools[index]);
             pool.begin_step();
             outlet.is_fresh = false;
             if let Some(mut scan) = is_fed.then(|| sensor.newest_scan()).flatten() {
-                let published = pool.publish(|buffer| buffer.fill(&mut scan, &self.layout, half_angles_rad[index]));
+                let published = pool.publish(|buffer| buffer.fill(&mut scan, &self.layout, fields.get(index)));
                 outlet.is_fresh = i32::try_from(published.data().len().max(published.table.len())).is_ok();
                 if !outlet.is_fresh {
                     self.notes.once("size", || "scans of over 2 GiB are dropped, as OSMP cannot carry them".into());

@@ -1,6 +1,7 @@
 //! Getting and setting the FMU's state.
 
 use super::Instance;
+use crate::fmu::Status;
 use crate::fmu::record::Recorder;
 use crate::fmu::running::Running;
 use crate::fmu::state::{Phase, Snapshot};
@@ -29,7 +30,8 @@ impl Instance {
         if let Some(memory) = &snapshot.memory {
             let running = match self.running.as_mut().filter(|_| state.values.has_config_of(&self.state.values)) {
                 Some(running) => running,
-                None => new.insert(Running::new(state.values.config(&self.layout, self.resources.as_deref())?)?),
+                None => new
+                    .insert(Running::new(state.values.config(&self.layout, self.resources.as_deref())?, &self.layout)?),
             };
             let before = running.rig.state();
             running.restore(memory)?;
@@ -40,6 +42,14 @@ impl Instance {
         }
         self.running = new.or(self.running.take()).filter(|_| snapshot.memory.is_some());
         self.recorders.iter_mut().for_each(|recorder| recorder.roll_back(state.steps));
+        if !self.recorders.is_empty() && state.steps > self.state.steps {
+            let (from, to) = (self.state.steps + 1, state.steps);
+            self.logger.log(
+                Status::Warning,
+                &format!("record: a later state is set, so the scans of steps {from} to {to} are not recorded"),
+            );
+        }
+        self.running.iter_mut().for_each(|running| running.input_last_advanced_ns = None);
         (self.state, self.overrides_are_stale) = (state, true);
         let status = self.pass_on_warnings();
         if matches!(self.state.phase, Phase::Instantiated | Phase::Initialising) {
