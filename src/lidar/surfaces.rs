@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 
 use crate::config::{LidarConfig, MaterialName, Reflectance};
-use crate::lanes::LaneSet;
+use crate::lanes::{LaneSet, Lanes};
 use crate::trace::{HitTile, Surface};
 use crate::world::{Material, Measured};
 
@@ -99,8 +99,7 @@ impl Surfaces {
             let mut known = surface;
             if let Material::Measured(measured) = material {
                 // A table's value holds for this incidence only, so it stands in as a rough part and is not kept.
-                let (table, places) = (self.table(measured), cos_incidence.sqrt() * STEPS as f32 + 0.5);
-                let found = f32x16::from_fn(simd, |lane| table[(places[lane] as usize).min(STEPS)]);
+                let found = self.look_up(measured, &hits.cos_incidence).load(simd);
                 let zero = f32x16::splat(simd, 0.0);
                 for (lanes, part) in coats.parts.iter_mut().zip([zero, found, zero]) {
                     *lanes = (same & !found.is_nan()).select(part, *lanes);
@@ -111,6 +110,13 @@ impl Surfaces {
             coats.has_retro = coats.parts[2].simd_gt(0.0).any_true();
         }
         coats.reflectivity(cos_incidence)
+    }
+
+    /// Out of line, or the compiler works out the places for every material.
+    #[inline(never)]
+    fn look_up(&mut self, measured: &Arc<Measured>, cos_incidence: &Lanes) -> Lanes {
+        let table = self.table(measured);
+        Lanes(cos_incidence.0.map(|cos| table[usize::from((cos.sqrt() * STEPS as f32 + 0.5) as u16).min(STEPS)]))
     }
 
     fn table(&mut self, measured: &Arc<Measured>) -> &[f32] {
@@ -172,7 +178,7 @@ mod tests {
             [(905.0, 1.0_f32, 0.4), (905.0, 1.45, 0.58), (905.0, 0.2, 0.15), (1550.0, 1.0, 0.15)]
         {
             let mut surfaces = Surfaces::new(&LidarConfig { wavelength_nm, ..LidarConfig::default() });
-            let hits = HitTile { cos_incidence: crate::lanes::Lanes([incidence_rad.cos(); 16]), ..HitTile::default() };
+            let hits = HitTile { cos_incidence: Lanes([incidence_rad.cos(); 16]), ..HitTile::default() };
             let found =
                 dispatch!(Level::new(), simd => surfaces.reflectivity(&mut Coats::new(simd), &hits, |_| &material)[0]);
             assert!((found / (expected * incidence_rad.cos()) - 1.0).abs() < 0.015, "{found} at {incidence_rad}");
