@@ -229,13 +229,13 @@
     <ScalarVariable name="mounting.z_m" valueReference="30" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.roll_deg" valueReference="31" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.roll_deg" valueReference="31" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.pitch_deg" valueReference="32" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.pitch_deg" valueReference="32" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
     <ScalarVariable name="weather.override" valueReference="34" description="The two weather values replace all others" causality="input" variability="discrete">

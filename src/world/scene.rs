@@ -62,8 +62,8 @@ impl Default for Scene {
 }
 
 impl Scene {
-    /// Further bodies are not traced.
-    pub const MAX_BODIES: usize = (1 << 22) - 1;
+    /// Further bodies are not traced: a body and a material must fit 32 bits together.
+    pub const MAX_BODIES: usize = 4_000_000;
 
     /// Empties the scene, keeping its memory, and puts the sensor on a host that follows `samples`.
     pub fn restart(&mut self, samples: impl IntoIterator<Item = Sample>, mounting: Pose) -> TrackId {

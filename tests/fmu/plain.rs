@@ -87,7 +87,7 @@ fn a_sector_reads_its_nearest_obstacle_and_neither_ground_nor_clutter() {
 #[test]
 fn a_road_that_climbs_is_no_obstacle_in_a_sector() {
     let (folder, scene) = (Folder::new(), roads::on_road(|x_m, _| 0.1 * (x_m - 10.0).max(0.0)));
-    let tis = r#"{"extends":"tis-laser-scanner","tis":{"response_model":false}}"#;
+    let tis = r#"{"extends":"tis","beam":{"shape":"pencil"},"scan":{"azimuth":{"fov_deg":6,"count":20}},"tis":{"responses":[{"class":"ground","rcs_dbsm":0}]}}"#;
     for sensor in ["ideal", tis] {
         let fmu = pack(&folder, &format!("--sensor {sensor} --sectors 1 --set mounting.z_m=1 --set range.max_m=90"));
         let mut slave = started(&fmu);

@@ -12,7 +12,7 @@ from mcap.writer import Writer
 
 ROOT = Path(__file__).parents[2]
 # These need a sender, a cluster, another platform's build or a compiler. Other tests and .ci/ cover them.
-ELSEWHERE = re.compile(r"udp:|--scheduler|--library|^(dask|pip|cargo|micromamba|export|\.ci/)")
+ELSEWHERE = re.compile(r"udp:|--scheduler|--library|cargo |^(dask|pip|micromamba|export|\.ci/)")
 CAMERA = "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n"
 
 
@@ -34,20 +34,24 @@ def files(tmp_path_factory):
     for name in ("traces", "label_2", "calib"):
         (folder / name).mkdir()
     osiray("demo", "-o", folder / "demo")
-    trace = shutil.move(folder / "demo/street.osi", folder / "drive.osi")
+    views, trace = list(frames(folder / "demo/street.osi")), folder / "drive.osi"
     shutil.rmtree(folder / "demo")
+    truths = list(frames(TRACES / "esmini_gt_highway_cutin.osi"))
+    trace.write_bytes(b"".join(len(truth).to_bytes(4, "little") + truth for truth in truths[: len(truths) // 4]))
     for name in ("trace.osi", "traces/a.osi"):
         shutil.copy(trace, folder / name)
     with open(folder / "drive.mcap", "wb") as file:
         writer = Writer(file)
         writer.start()
-        channel = writer.register_channel("/sim/view", "protobuf", writer.register_schema("osi3.SensorView", "protobuf", b""))
-        for frame in frames(trace):
+        channel = writer.register_channel(
+            "/sim/view", "protobuf", writer.register_schema("osi3.SensorView", "protobuf", b"")
+        )
+        for frame in views:
             writer.add_message(channel, 0, frame, 0)
         writer.finish()
     (folder / "car.json").write_text(blocks("docs/rigs.md", "json")[0])
     (folder / "campaign.json").write_text(blocks("docs/batch.md", "json")[0])
-    shutil.copy(next(TRACES.parent.glob("**/*VLP16*.yaml")), folder / "my-unit.yaml")
+    shutil.copy(TRACES.parent / "beams/velodyne/VLP16db.yaml", folder / "my-unit.yaml")
     outputs = ("recording/{frame}.pcd", "scans.laz", "poses.tum", "kitti/{frame}.bin")
     osiray("run", trace, "--sensor", "velodyne-vlp16", *(f"--output={folder / name}" for name in outputs))
     for source, name in (("recording/000000.pcd", "real.pcd"), ("recording/000001.pcd", "simulated.pcd")):
