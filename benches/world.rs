@@ -122,7 +122,7 @@ fn unchanged(name: &str, frame: &[u8]) {
 }
 
 /// The least of several tries, each with a new sensor.
-fn least_ms(frame: &[u8], work: fn(&mut Drive)) -> f64 {
+fn least_ms(frame: &[u8], work: impl Fn(&mut Drive)) -> f64 {
     (0..15).map(|_| Drive::new(frame)).map(|mut drive| time_ms(|| work(&mut drive))).fold(f64::MAX, f64::min)
 }
 
@@ -135,7 +135,8 @@ fn steady() {
     unchanged("Generated highway", &highway());
     let (small, large) = (towns(1), towns(10));
     first_frame("Generated town", &small);
-    let [small_ms, large_ms] = [&small, &large].map(|frame| least_ms(frame, Drive::feed));
+    let [small_ms, large_ms] =
+        [&small, &large].map(|frame| least_ms(frame, |drive| drive.sensor.feed_initial(frame).unwrap()));
     println!("Ten towns take {large_ms:.1} ms to build and one {small_ms:.1} ms: {:.1} times", large_ms / small_ms);
     let [mut small, mut large] = [&small, &large].map(|frame| Drive::without_statics(frame));
     let [small_ms, large_ms] = race_ms([&mut || small.step(), &mut || large.step()]);

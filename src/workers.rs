@@ -4,6 +4,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 use std::{any::Any, io};
 
 type Task<'a> = &'a (dyn Fn() + Sync);
@@ -30,14 +31,27 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// The rounds of one step follow each other sooner than a thread wakes, so it stays awake for a moment.
+fn wait_while<'a>(
+    round: &'a Mutex<Round>,
+    signal: &Condvar,
+    must_wait: fn(&mut Round) -> bool,
+) -> MutexGuard<'a, Round> {
+    const AWAKE: Duration = Duration::from_micros(200);
+    let start = Instant::now();
+    while must_wait(&mut lock(round)) && start.elapsed() < AWAKE {
+        std::thread::yield_now();
+    }
+    signal.wait_while(lock(round), must_wait).unwrap_or_else(PoisonError::into_inner)
+}
+
 struct Worker(Arc<Shared>);
 
 impl Worker {
     fn run(self) {
         let Shared { round, begun, done } = &*self.0;
         loop {
-            let waited = begun.wait_while(lock(round), |round| round.wanted == 0 && !round.is_last);
-            let mut joined = waited.unwrap_or_else(PoisonError::into_inner);
+            let mut joined = wait_while(round, begun, |round| round.wanted == 0 && !round.is_last);
             let Some(task) = joined.task else { return };
             (joined.wanted, joined.busy) = (joined.wanted - 1, joined.busy + 1);
             drop(joined);
@@ -102,8 +116,8 @@ impl Workers {
         let own_panic = catch_unwind(AssertUnwindSafe(own)).err();
         let mut closing = lock(round);
         (closing.task, closing.wanted) = (None, 0);
-        let panic =
-            done.wait_while(closing, |round| round.busy > 0).unwrap_or_else(PoisonError::into_inner).panic.take();
+        drop(closing);
+        let panic = wait_while(round, done, |round| round.busy > 0).panic.take();
         if let Some(panic) = own_panic.or(panic) {
             resume_unwind(panic);
         }
