@@ -6,7 +6,8 @@ use std::fs::{self, File};
 use std::{path::Path, process::Command};
 
 use common::time_ms;
-use osiray::{files::write_frame, osi::Message, scenario::Street};
+use osiray::{files::write_frame, osi::Message};
+use osiray_tools::scenario::Street;
 use serde_json::{Value, json};
 
 const ROUNDS: usize = 5;

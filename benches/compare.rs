@@ -8,9 +8,10 @@ use common::{memory_mb, race_ms};
 use osiray::files::clouds::{Cloud, Scans};
 use osiray::files::{Format, Output};
 use osiray::osi::{InputKind, Message};
-use osiray::validate::Comparison;
-use osiray::world::Pose;
-use osiray::{Sensor, SensorConfig, scenario::Street};
+use osiray::{Sensor, SensorConfig};
+use osiray_tools::scenario::Street;
+use osiray_tools::validate::Comparison;
+use osiray_world::Pose;
 
 const POINTS: usize = 130_000;
 

@@ -11,9 +11,10 @@ use std::process::Command;
 
 use common::{memory_mb, step_ms, time_ms};
 use drive::{ApiDrive, Drive, osiray, packed_fmu};
-use osiray::fmu::master::Fmu;
 use osiray::osi::osi3::GroundTruth;
-use osiray::{SensorConfig, config::preset_names, scenario::Street};
+use osiray::{SensorConfig, config::preset_names};
+use osiray_tools::fmu::master::Fmu;
+use osiray_tools::scenario::Street;
 use scenes::{DRIVING, EVERY_EFFECT, FURNISHED, data, frames, inside, sensor, with_real_cars, write_scanned_street};
 use serde_json::json;
 

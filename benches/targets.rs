@@ -13,11 +13,14 @@ use std::process::Command;
 use common::race_ms;
 use drive::{ApiDrive, Drive, packed_fmu};
 use embree::{Embree, Rays};
-use fearless_simd::Level;
-use osiray::fmu::master::Fmu;
+use osiray::SensorConfig;
 use osiray::osi::{Message, SensorDataBuffer, osi3};
-use osiray::trace::{Caster, simd_levels};
-use osiray::{SensorConfig, lidar, scenario::Street, world::Scene};
+use osiray_models::lidar;
+use osiray_simd::Level;
+use osiray_tools::fmu::master::Fmu;
+use osiray_tools::scenario::Street;
+use osiray_trace::Caster;
+use osiray_world::Scene;
 use scenes::{DRIVING, EVERY_EFFECT, frames, inside, sensor, with_real_cars, write_scanned_street};
 
 /// `least` is the target for the ratio of the peer's time to ours, if there is one.
@@ -55,7 +58,7 @@ fn main() {
 
     println!(
         "{:?}\n\n| Work | osiray | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|",
-        simd_levels()[0]
+        osiray_simd::Level::default()
     );
     cases.iter().for_each(|case| beside_embree(&fmu, case));
     with_every_effect(&fmu);
@@ -69,7 +72,7 @@ fn main() {
 
 /// AVX2, if the processor has something better.
 fn lesser_avx2() -> Option<Level> {
-    simd_levels().into_iter().skip(1).find(|level| format!("{level:?}").starts_with("Avx2"))
+    osiray_simd::Level::available().into_iter().skip(1).find(|level| format!("{level:?}").starts_with("Avx2"))
 }
 
 fn beside_embree(fmu: &Fmu, Case { name, config, frames, targets }: &Case) {
@@ -78,7 +81,7 @@ fn beside_embree(fmu: &Fmu, Case { name, config, frames, targets }: &Case) {
     let rays = Rays::new(pattern.beams(), None, config);
     for held_to in [Some(None), lesser_avx2().map(Some)].into_iter().flatten() {
         let mut embree = Embree::fastest(&scene, &rays, held_to.is_some());
-        let mut caster = Caster::new(held_to.unwrap_or(simd_levels()[0]), pattern, None);
+        let mut caster = Caster::new(held_to.unwrap_or(Default::default()), &pattern.tiling, None);
         let [embree_ms, tracing_ms, step_ms] =
             race_ms([&mut || embree.cast(), &mut || caster.cast(&scene, config.range.max_m), &mut || drive.step()]);
         let hits = Vec::from_iter(caster.hits());
@@ -110,7 +113,7 @@ fn beside_embree(fmu: &Fmu, Case { name, config, frames, targets }: &Case) {
 }
 
 /// What a user would write: a struct for each hit, with the fields that ours have.
-fn with_prost(beams: &[osiray::scan::Beam], rays: &Rays, ranges_m: &[f32], out: &mut Vec<u8>) {
+fn with_prost(beams: &[osiray_models::scan::Beam], rays: &Rays, ranges_m: &[f32], out: &mut Vec<u8>) {
     let hits = rays.numbers.iter().zip(ranges_m).filter(|(_, range_m)| **range_m < rays.max_range_m);
     let detection = |(&beam, &range_m): (&usize, &f32)| osi3::LidarDetection {
         existence_probability: Some(1.0),
@@ -155,7 +158,7 @@ fn with_every_effect(fmu: &Fmu) {
     let mut embree = Embree::fastest(&scene, &rays, false);
     // A mean over the frames, since the best of a few would favour the light ones.
     let [embree_ms, steps_ms] = race_ms([&mut || embree.cast(), &mut || (0..4).for_each(|_| drive.step())]);
-    let hits = osiray::trace::first_hits(simd_levels()[0], pattern, fan.as_ref(), &scene, config.range.max_m);
+    let hits = osiray_trace::first_hits(Default::default(), &pattern.tiling, fan.as_ref(), &scene, config.range.max_m);
     let peer = format!(
         "Embree, all sub-rays ({}; {:.2} % agree)",
         embree.name,

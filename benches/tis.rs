@@ -28,7 +28,7 @@ fn grid(order: &str, rows: u32, rate_hz: u32) -> Value {
 
 fn main() {
     let fmu = packed_fmu("2");
-    println!("One thread, {:?}", osiray::trace::simd_levels()[0]);
+    println!("One thread, {:?}", osiray_simd::Level::default());
     let report = |name: &str, mut sensor: Value| {
         sensor["range"] = json!({"max_m": 200});
         // From the bumper, cars hide each other.

@@ -256,7 +256,7 @@ fn growth() {
 }
 
 fn main() {
-    println!("generic-64 on one thread, {:?}", osiray::trace::simd_levels()[0]);
+    println!("generic-64 on one thread, {:?}", osiray_simd::Level::default());
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     for (name, part) in [("steady", steady as fn()), ("culled", culled_by_range), ("growth", growth)] {
         if wanted.as_ref().is_none_or(|wanted| wanted == name) {

@@ -5,9 +5,9 @@ use std::{error::Error, f64::consts::FRAC_PI_2, fs, path::PathBuf};
 
 use osiray::files::clouds::Cloud;
 use osiray::osi::{InputKind, Message};
-use osiray::validate::{Comparison, Ground, LabelledBox, Scene, html, label};
-use osiray::world::{Pose, Vec3};
 use osiray::{Sensor, SensorConfig};
+use osiray_tools::validate::{Comparison, Ground, LabelledBox, Scene, html, label};
+use osiray_world::{Pose, Vec3};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 

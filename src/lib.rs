@@ -26,33 +26,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod air;
-#[cfg(feature = "cli")]
-pub mod batch;
-mod claim;
-pub mod config;
-#[cfg(feature = "cli")]
-pub mod files;
-pub mod fmu;
-mod lanes;
-pub mod lidar;
-mod maths;
-mod notes;
-pub mod osi;
-#[cfg(feature = "cli")]
-pub mod plot;
-mod random;
-pub mod scan;
-#[cfg(feature = "cli")]
-pub mod scenario;
-pub mod sensor;
-mod sheet;
-pub mod tis;
-pub mod trace;
-#[cfg(feature = "cli")]
-pub mod validate;
-mod workers;
-pub mod world;
+#[allow(unsafe_code, reason = "it is the C boundary")]
+mod abi;
 
-pub use config::SensorConfig;
-pub use sensor::{Scan, Sensor};
+pub use osiray_config::SensorConfig;
+#[cfg(feature = "cli")]
+pub use osiray_io as files;
+pub use osiray_sensor::{Scan, Sensor, osi};
+pub use {osiray_config as config, osiray_sensor as sensor};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct ManualExample;

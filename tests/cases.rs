@@ -1,11 +1,11 @@
 //! Faults that users have reported against other simulators, as far as the tests of each feature do not cover them.
 
-mod common;
-mod roads;
+use crate::common;
+use crate::roads;
 
 use common::{CAR_M, assert_near, base, block, host, mover, points, sensor, truth};
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
-use osiray::world::NO_OBJECT;
+use osiray_world::NO_OBJECT;
 
 /// esmini 97.
 #[test]

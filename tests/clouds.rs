@@ -1,6 +1,6 @@
 //! Point-cloud files, read and written.
 
-mod common;
+use crate::common;
 
 use std::{fs, path::Path};
 
@@ -8,7 +8,7 @@ use common::program::Folder;
 use common::{assert_near, block, data, truth};
 use osiray::files::FileError;
 use osiray::files::clouds::{Cloud, Scans};
-use osiray::world::{NO_OBJECT, Vec3};
+use osiray_world::{NO_OBJECT, Vec3};
 
 const SMALL: &str = "--set scan.azimuth.count=90 --set scan.elevation.count=8";
 /// x, y, z and intensity.

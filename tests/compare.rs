@@ -1,14 +1,14 @@
 //! `osiray compare` on clouds whose figures are known.
 
-mod common;
+use crate::common;
 
 use std::fs;
 
 use common::program::Folder;
 use common::{assert_near, base, block, truth};
 use osiray::files::clouds::{Cloud, CloudPoint};
-use osiray::validate::Comparison;
-use osiray::world::{NO_OBJECT, Vec3};
+use osiray_tools::validate::Comparison;
+use osiray_world::{NO_OBJECT, Vec3};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use serde_json::Value;
 

@@ -1,15 +1,15 @@
 //! A producer that sends only what is near the host, static content included.
 
-mod common;
-mod roads;
+use crate::common;
+use crate::roads;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use common::{feed, points, sensor};
 use osiray::files::TraceReader;
-use osiray::lidar::Point;
 use osiray::osi::{Message, osi3};
-use osiray::world::{Mesh, NO_OBJECT};
+use osiray_models::lidar::Point;
+use osiray_world::{Mesh, NO_OBJECT};
 use roads::culling::{LongRoad, culled};
 use roads::{COARSE, car, on_road};
 
@@ -97,7 +97,7 @@ fn terrain_that_is_bent_to_a_parked_car_is_built_once() {
         let scan = driven.newest_scan().unwrap();
         roads::Probe::of(scan.scene(), |id| id == NO_OBJECT).assert_top(
             [20.0, 30.1],
-            osiray::world::Material::Terrain,
+            osiray_world::Material::Terrain,
             1.0,
             0.001,
         );

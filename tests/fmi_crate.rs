@@ -1,13 +1,16 @@
 //! The `fmi` crate imports the FMU.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 mod common;
 
 use std::fs::File;
 use std::io::{Cursor, Read, Write};
 
 use common::{encoded, program::Folder, sensor};
-use osiray::fmu::variables::{Key, Port, from_integers, to_integers};
-use osiray::{osi::Message, scenario::Street};
+use osiray::osi::Message;
+use osiray_fmi::variables::{Key, Port, from_integers, to_integers};
+use osiray_tools::scenario::Street;
 
 const SETTING: &str = "scan.azimuth.count=100";
 

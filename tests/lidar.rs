@@ -1,14 +1,14 @@
 //! Detection, noise, materials and wide beams, against closed form and statistics.
 
-mod common;
+use crate::common;
 
 use common::target::*;
 use common::*;
 use osiray::config::preset_names;
-use osiray::lidar::{Point, PointKind};
 use osiray::osi::{Message, osi3};
-use osiray::scenario::Street;
-use osiray::world::NO_OBJECT;
+use osiray_models::lidar::{Point, PointKind};
+use osiray_tools::scenario::Street;
+use osiray_world::NO_OBJECT;
 
 const SHEET: &str = "lidar.detection.range_m=100";
 /// The inverse of the normal distribution function at 0.9.

@@ -1,15 +1,15 @@
 //! What real producers send, and what is made of it.
 
-mod common;
-mod roads;
+use crate::common;
+use crate::roads;
 
 use common::{HOST, assert_near, base, block, mover, points, sensor, truth};
 use osiray::files::TraceReader;
 use osiray::osi::osi3::moving_object::vehicle_classification::Type as Vehicle;
 use osiray::osi::osi3::stationary_object::classification::Type as Fixture;
 use osiray::osi::{InputKind, osi3};
-use osiray::world::Material::{Asphalt, Concrete, Metal, RoadPaint};
-use osiray::world::NO_OBJECT;
+use osiray_world::Material::{Asphalt, Concrete, Metal, RoadPaint};
+use osiray_world::NO_OBJECT;
 use roads::{COARSE, Probe, car, light, on_road, plate, sign};
 
 const AHEAD: [f64; 3] = [1.0, 0.0, 0.0];

@@ -1,10 +1,10 @@
 //! What motion within a scan does to its points, against closed form.
 
-mod common;
+use crate::common;
 
 use common::*;
-use osiray::lidar::Point;
 use osiray::osi::osi3;
+use osiray_models::lidar::Point;
 
 const SPINNING: &str =
     "scan.order=columns scan.azimuth.count=720 scan.elevation.count=9 world.ground=none mounting.x_m=2 mounting.z_m=1";

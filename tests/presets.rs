@@ -1,11 +1,11 @@
 //! The presets of real sensors, against makers' tables and against their page in the manual.
 
-mod common;
+use crate::common;
 
 use common::{assert_near, config, data};
 use osiray::SensorConfig;
 use osiray::config::{Mounting, Weather, preset_names};
-use osiray::scan::Pattern;
+use osiray_models::scan::Pattern;
 
 const MANUAL: &str = include_str!("../docs/presets.md");
 

@@ -1,13 +1,13 @@
 //! The commands, as a user types them.
 
-mod common;
+use crate::common;
 
 use std::fs;
 
 use common::program::{Folder, frames};
 use common::*;
 use osiray::osi::{Message, osi3};
-use osiray::scenario::Street;
+use osiray_tools::scenario::Street;
 
 const SMALL: &str = "--sensor ideal --set scan.azimuth.count=90 --set scan.elevation.count=8";
 

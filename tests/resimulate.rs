@@ -1,14 +1,14 @@
 //! From a labelled scan to a scene and back.
 
-mod common;
+use crate::common;
 
 use std::fs;
 
 use common::program::Folder;
 use common::{assert_near, block, sensor, truth};
 use osiray::osi::{InputKind, Message};
-use osiray::validate::{Calibration, Ground, Scene, read_boxes};
-use osiray::world::{Pose, Vec2, Vec3, placed, pose};
+use osiray_tools::validate::{Calibration, Ground, Scene, read_boxes};
+use osiray_world::{Pose, Vec2, Vec3, placed, pose};
 use serde_json::Value;
 
 const SENSOR: &str = "--sensor ideal --set scan.azimuth.count=720 --set scan.elevation.count=48";

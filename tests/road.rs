@@ -1,7 +1,7 @@
 //! The road, its paint and the terrain, against the surfaces that their boundaries were taken from.
 
-mod common;
-mod roads;
+use crate::common;
+use crate::roads;
 
 use std::f64::consts::PI;
 
@@ -10,8 +10,8 @@ use osiray::files::TraceReader;
 use osiray::osi::osi3::lane::classification::{Subtype, Type as LaneType};
 use osiray::osi::osi3::lane_boundary::boundary_point::Dash;
 use osiray::osi::{InputKind, Message, osi3};
-use osiray::world::Material::{Asphalt, Concrete, Metal, RoadPaint, Terrain};
-use osiray::world::{NO_OBJECT, Vec3, placed, pose};
+use osiray_world::Material::{Asphalt, Concrete, Metal, RoadPaint, Terrain};
+use osiray_world::{NO_OBJECT, Vec3, placed, pose};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use roads::{COARSE, Line, Probe, add_road, boundary, car, class_of, lane, on_road, plate};
 

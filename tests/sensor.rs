@@ -1,13 +1,13 @@
 //! The pipeline from OSI to OSI: frames, clock, mounting, host, motion and damage, each against closed form.
 
-mod common;
+use crate::common;
 
 use common::*;
-use osiray::lidar::PointKind;
+use osiray::Sensor;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
-use osiray::scenario::Street;
-use osiray::world::NO_OBJECT;
-use osiray::{Sensor, trace::simd_levels};
+use osiray_models::lidar::PointKind;
+use osiray_tools::scenario::Street;
+use osiray_world::NO_OBJECT;
 
 const ONE_BEAM: &str = "scan.azimuth.count=1 scan.elevation.count=1 scan.elevation.center_deg=0";
 const COARSE: &str = "scan.azimuth.count=360 scan.elevation.count=16";
@@ -99,7 +99,7 @@ fn the_direct_writer_gives_the_bytes_of_prost() {
             scan.encode(&mut buffer);
 
             let mut expected = osi3::SensorData::decode(buffer.bytes()).unwrap();
-            let detection = |point: osiray::lidar::Point| osi3::LidarDetection {
+            let detection = |point: osiray_models::lidar::Point| osi3::LidarDetection {
                 existence_probability: Some(if point.kind == PointKind::Missing { 0.0 } else { 1.0 }),
                 object_id: Some(point.object_id.into()),
                 position: Some([point.range_m.into(), point.azimuth_rad, 0.0 - point.elevation_rad].into()),
@@ -133,10 +133,10 @@ fn bytes_depend_neither_on_threads_nor_on_the_instruction_set() {
         feed(&mut sensor, &Street::DEMO.ground_truth(0));
         encoded(&mut sensor, &Street::DEMO.ground_truth(100_000_000))
     };
-    let expected = second_scan(1, simd_levels()[0]);
+    let expected = second_scan(1, Default::default());
     assert!(expected.len() > 1_000_000);
-    assert!([2, 5].into_iter().all(|threads| second_scan(threads, simd_levels()[0]) == expected));
-    assert!(simd_levels().into_iter().all(|level| second_scan(1, level) == expected));
+    assert!([2, 5].into_iter().all(|threads| second_scan(threads, Default::default()) == expected));
+    assert!(osiray_simd::Level::available().into_iter().all(|level| second_scan(1, level) == expected));
 }
 
 #[test]
@@ -306,7 +306,7 @@ fn the_host_id_and_static_content_are_remembered() {
 }
 
 /// The points on a wide box after it has been at each of `places_m`, a tenth of a second apart.
-fn after_moving(places_m: &[f64], stated_m_s: Option<f64>) -> Vec<osiray::lidar::Point> {
+fn after_moving(places_m: &[f64], stated_m_s: Option<f64>) -> Vec<osiray_models::lidar::Point> {
     let mut sensor = sensor("ideal", &format!("{COARSE} scan.order=columns world.ground=none"));
     let scans = places_m.iter().zip(0..).map(|(&x_m, step)| {
         let mut target = mover(2, [x_m + 1.0, 0.0, 1.0], [2.0, 30.0, 4.0]);

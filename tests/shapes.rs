@@ -1,6 +1,6 @@
 //! The shapes that are generated for each class, and extruded outlines.
 
-mod common;
+use crate::common;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,8 +8,8 @@ use std::sync::Arc;
 use common::assert_near;
 use osiray::config::{ShapeMode, WorldConfig};
 use osiray::osi::osi3::{self, moving_object::vehicle_classification::Type as Vehicle};
-use osiray::world::shapes::{Shapes, prism};
-use osiray::world::{Bounds, Class, Material, Mover, Object, Part, Sides, Vec2, Vec3, Wheel, placed, pose};
+use osiray_world::shapes::{Shapes, prism};
+use osiray_world::{Bounds, Class, Material, Mover, Object, Part, Sides, Vec2, Vec3, Wheel, placed, pose};
 use proptest::prelude::*;
 
 const CLASSES: [(Class, [f64; 3]); 25] = [

@@ -1,7 +1,7 @@
 //! Static content: however it arrives it gives the same clouds, and what has not changed is not built again.
 
-mod common;
-mod roads;
+use crate::common;
+use crate::roads;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -9,8 +9,8 @@ use common::{block, encoded, feed, points, sensor, truth};
 use osiray::Sensor;
 use osiray::files::TraceReader;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
-use osiray::scenario::Street;
-use osiray::world::{Material, Mesh, NO_OBJECT};
+use osiray_tools::scenario::Street;
+use osiray_world::{Material, Mesh, NO_OBJECT};
 use roads::{COARSE, Probe, light, on_road, plate, sign};
 
 fn without_statics(full: &osi3::GroundTruth) -> osi3::GroundTruth {

@@ -3,9 +3,9 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
-use osiray::scan::{Beam, Pattern, angles};
-use osiray::trace::{Fan, Hit, first_hits, simd_levels};
-use osiray::world::{
+use osiray_models::scan::{Beam, Pattern, angles};
+use osiray_trace::{Fan, Hit, first_hits};
+use osiray_world::{
     Body, Bounds, Kinematics, Material, Mesh, MeshBuilder, Part, Pose, Sample, Scene, Sides, Vec3, placed, pose,
 };
 use rand::{Rng, SeedableRng, rngs::SmallRng};
@@ -53,9 +53,9 @@ fn sub_ray(beam: &Beam, [left, up]: [f32; 2]) -> Beam {
 /// Holds every level to the oracle, and all levels to the same bits. Returns the hits of each beam's `offsets`.
 fn check(scene: &Scene, beams: Vec<Beam>, offsets: &[[f32; 2]]) -> Vec<Option<Hit>> {
     let (pattern, fan) = (Pattern::from_beams(beams), (offsets.len() > 1).then(|| Fan::new(offsets.iter().copied())));
-    let hits = first_hits(simd_levels()[0], &pattern, fan.as_ref(), scene, MAX_RANGE_M);
-    for level in simd_levels() {
-        assert!(first_hits(level, &pattern, fan.as_ref(), scene, MAX_RANGE_M) == hits, "{level:?} differs");
+    let hits = first_hits(Default::default(), &pattern.tiling, fan.as_ref(), scene, MAX_RANGE_M);
+    for level in osiray_simd::Level::available() {
+        assert!(first_hits(level, &pattern.tiling, fan.as_ref(), scene, MAX_RANGE_M) == hits, "{level:?} differs");
     }
     let rays: Vec<Beam> =
         pattern.beams().iter().flat_map(|beam| offsets.iter().map(|&offset| sub_ray(beam, offset))).collect();
@@ -100,7 +100,7 @@ fn ball(rng: &mut SmallRng, sides: Sides) -> Arc<Mesh> {
     let (rows, columns) = (7, 11);
     let mut point = |row: usize, column: usize| {
         let elevation_rad = PI * (row as f64 / rows as f64 - 0.5);
-        let unit = Vec3::from(osiray::scan::direction(2.0 * PI * column as f64 / columns as f64, elevation_rad));
+        let unit = Vec3::from(osiray_models::scan::direction(2.0 * PI * column as f64 / columns as f64, elevation_rad));
         if row.is_multiple_of(rows) { Vec3::z() * unit.z * 0.5 } else { unit * rng.random_range(0.45..0.5) }
     };
     let grid: Vec<Vec<Vec3>> = (0..=rows).map(|row| (0..columns).map(|column| point(row, column)).collect()).collect();
@@ -126,7 +126,7 @@ fn samples(rng: &mut SmallRng, end: Pose, speed_m_s: f64) -> Vec<Sample> {
     let turn_rate = if rng.random() { speed_m_s / 60.0 } else { 0.0 };
     let state =
         Kinematics { pose: end, velocity_m_s: vector(rng, speed_m_s), angular_velocity_rad_s: vector(rng, turn_rate) };
-    let turn = osiray::world::Rotation::from_scaled_axis(state.angular_velocity_rad_s * -0.1);
+    let turn = osiray_world::Rotation::from_scaled_axis(state.angular_velocity_rad_s * -0.1);
     let start = Pose::from_parts((state.position_m() - state.velocity_m_s * 0.1).into(), turn * end.rotation);
     let both = [Sample::new(0.0, state), Sample::new(-0.1, Kinematics { pose: start, ..state })];
     both[..rng.random_range(1..=2)].to_vec()
@@ -260,10 +260,11 @@ fn no_ray_slips_through_an_edge_or_a_corner() {
         }
         scene.bodies.push(body);
         let pattern = Pattern::from_beams(beams);
-        for level in simd_levels() {
+        for level in osiray_simd::Level::available() {
             // A fan's sub-rays take other arithmetic, so one of them is aimed there too.
             let fans = [None, Some(Fan::new([[0.0; 2], [1e-3, 2e-3]].into_iter()))];
-            let hits = fans.iter().flat_map(|fan| first_hits(level, &pattern, fan.as_ref(), &scene, MAX_RANGE_M));
+            let hits =
+                fans.iter().flat_map(|fan| first_hits(level, &pattern.tiling, fan.as_ref(), &scene, MAX_RANGE_M));
             let misses = hits.filter(Option::is_none).count();
             assert_eq!(misses, 0, "seed {seed}, {level:?}");
         }

@@ -1,14 +1,17 @@
 //! Alone in its process, since it counts threads and memory.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 mod common;
 
 use std::fs;
 
-use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu, master::SlaveState};
-use osiray::{osi::Message, scenario::Street};
+use osiray::osi::Message;
+use osiray_fmi::Status;
+use osiray_fmi::variables::{Port, Value};
+use osiray_tools::fmu::{master::Fmu, master::SlaveState};
+use osiray_tools::scenario::Street;
 
 /// What the C library has handed out and not been given back, to this program and to the FMU alike.
 fn heap_bytes() -> usize {

@@ -1,13 +1,13 @@
 //! Rain and fog, against closed form and statistics.
 
-mod common;
+use crate::common;
 
 use common::target::*;
 use common::*;
-use osiray::lidar::PointKind;
 use osiray::osi::osi3::environmental_conditions::{Fog, Precipitation};
 use osiray::osi::{Message, osi3};
-use osiray::world::NO_OBJECT;
+use osiray_models::lidar::PointKind;
+use osiray_world::NO_OBJECT;
 
 const SHEET: &str = "lidar.detection.range_m=100";
 

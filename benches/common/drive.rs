@@ -5,10 +5,11 @@
 use std::ffi::{CString, OsStr};
 use std::process::Command;
 
-use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu, master::Slave};
 use osiray::osi::{InputKind, SensorDataBuffer};
 use osiray::{Scan, Sensor, SensorConfig};
+use osiray_fmi::Status;
+use osiray_fmi::variables::{Port, Value};
+use osiray_tools::fmu::{master::Fmu, master::Slave};
 
 /// Runs the program, which must succeed.
 pub fn osiray(arguments: &[&dyn AsRef<OsStr>]) {

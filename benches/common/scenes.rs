@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use osiray::SensorConfig;
 use osiray::osi::{Message, osi3};
-use osiray::{SensorConfig, scenario::Street};
+use osiray_tools::scenario::Street;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 pub const DRIVING: Street = Street { speed_m_s: 30.0, ..Street::BENCHMARK };

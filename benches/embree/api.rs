@@ -1,5 +1,7 @@
 //! The few functions of Embree 4 that the benchmark calls, loaded at run time from `OSIRAY_EMBREE`.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null;
 use std::sync::LazyLock;

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use api::{Device, Tree};
-use osiray::trace::{Fan, Hit};
-use osiray::world::{Body, Mesh, Scene, Vec3};
-use osiray::{SensorConfig, scan::Beam};
+use osiray::SensorConfig;
+use osiray_models::scan::Beam;
+use osiray_trace::{Fan, Hit};
+use osiray_world::{Body, Mesh, Scene, Vec3};
 
 use crate::common::time_ms;
 

@@ -6,9 +6,9 @@ use nalgebra::Quaternion;
 use osiray::files::InFile;
 use osiray::files::clouds::{Cloud, CloudPoint, Field, Parsed, SheetReader, read_fields};
 use osiray::osi::{InputKind, Message};
-use osiray::validate::{Ground, LabelledBox, Scene, label};
-use osiray::world::{NO_OBJECT, Pose, Rotation, Vec3};
 use osiray::{Sensor, SensorConfig};
+use osiray_tools::validate::{Ground, LabelledBox, Scene, label};
+use osiray_world::{NO_OBJECT, Pose, Rotation, Vec3};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -115,7 +115,7 @@ impl Frame {
             returns.clear();
             returns.extend(scan.points().map(|fired| {
                 let point = CloudPoint::from(fired);
-                let place_m = osiray::world::placed(&self.drive.sensor_at(end_s + fired.time_s), point.position_m);
+                let place_m = osiray_world::placed(&self.drive.sensor_at(end_s + fired.time_s), point.position_m);
                 Return { point, place_m }
             }));
         }

@@ -8,7 +8,7 @@ use clap::Parser;
 use frame::{Frame, Outcome, Return};
 use osiray::SensorConfig;
 use osiray::files::clouds::Cloud;
-use osiray::validate::{Comparison, Group, Report, drop_what_the_scene_lacks, html};
+use osiray_tools::validate::{Comparison, Group, Report, drop_what_the_scene_lacks, html};
 
 /// One plane covers this much well.
 const SECTOR_DEG: f64 = 120.0;
@@ -80,7 +80,7 @@ fn score(frame: &Frame, name: &'static str, sides: [&[Return]; 2]) -> Row {
 /// The odd columns against the even ones, with the same things left out of both.
 fn noise_floor(frame: &Frame, real: &[Return]) -> Row {
     let is_kept =
-        |one: &Return| one.point.object_id != osiray::world::NO_OBJECT || !frame.ground.is_cleared_by(one.place_m);
+        |one: &Return| one.point.object_id != osiray_world::NO_OBJECT || !frame.ground.is_cleared_by(one.place_m);
     let halves = |real: &[Return]| {
         let [odd, even] = [false, true].map(|is_even| those(real, |one| one.is_in_even_column() == is_even));
         compare(frame, [&odd, &even], false)

@@ -1,13 +1,13 @@
 //! Which way an asset faces, and which part of it fills the box.
 
-use osiray::world::shapes::Shapes;
-use osiray::world::{Bounds, Class, Material, Part, Vec3};
+use osiray_world::shapes::Shapes;
+use osiray_world::{Bounds, Class, Material, Part, Vec3};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use serde_json::json;
 
+use super::{assert_bounds, bounds, faces, object, parts};
 use crate::common::{CAR_M, assert_near};
 use crate::models::{Folder, gltf};
-use crate::{assert_bounds, bounds, faces, object, parts};
 
 /// A name and two corners, with x ahead and z up. What is named glass can be found again by its material.
 type Block = (&'static str, [f64; 3], [f64; 3]);

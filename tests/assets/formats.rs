@@ -2,15 +2,15 @@
 
 use std::{f64::consts::PI, fs};
 
-use osiray::world::shapes::Shapes;
-use osiray::world::{Class, Material, Sides};
+use osiray_world::shapes::Shapes;
+use osiray_world::{Class, Material, Sides};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use serde_json::json;
 
+use super::packing::unpacked;
+use super::{area_m2, assert_bounds, assert_one_warning, faces, object, parts, plain};
 use crate::common::assert_near;
 use crate::models::{Folder, gltf, open_material};
-use crate::packing::unpacked;
-use crate::{area_m2, assert_bounds, assert_one_warning, faces, object, parts, plain};
 
 const TETRAHEDRON: [[[f32; 3]; 3]; 4] = {
     let [origin, x, y, z] = [[0.0; 3], [4.0, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 1.0]];

@@ -3,18 +3,18 @@
 use std::{fs, io::Cursor};
 
 use osiray::osi::osi3;
-use osiray::world::{Material, asset_files};
 use osiray::{Sensor, SensorConfig};
+use osiray_world::{Material, asset_files};
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
+use super::faces;
 use crate::common::{self, assert_near};
-use crate::faces;
 use crate::models::{Folder, OBJ, open_material};
 
 fn packed(config: &SensorConfig) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
-    osiray::fmu::Package::from(config.clone()).write(&mut bytes).unwrap();
+    osiray_tools::fmu::Package::from(config.clone()).write(&mut bytes, &[]).unwrap();
     bytes.into_inner()
 }
 
@@ -85,7 +85,7 @@ fn a_calibration_file_is_packed_with_its_ending() {
 #[test]
 fn packing_a_missing_file_is_an_error_that_names_it() {
     let config = Folder::new().config(json!({"models": {"car": "gone.glb"}}));
-    let error = osiray::fmu::Package::from(config).write(Cursor::new(Vec::new())).unwrap_err().to_string();
+    let error = osiray_tools::fmu::Package::from(config).write(Cursor::new(Vec::new()), &[]).unwrap_err().to_string();
     assert!(error.contains("world.assets.models") && error.contains("gone.glb"), "{error}");
 }
 

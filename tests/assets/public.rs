@@ -4,13 +4,13 @@ use std::{f64::consts::PI, fs};
 
 use osiray::Sensor;
 use osiray::osi::InputKind;
-use osiray::world::shapes::Shapes;
-use osiray::world::{Bounds, Class, Material, Part, Vec3, Wheel, pose};
+use osiray_world::shapes::Shapes;
+use osiray_world::{Bounds, Class, Material, Part, Vec3, Wheel, pose};
 use serde_json::json;
 
+use super::{area_m2, assert_bounds, assert_one_warning, bounds, faces, object, parts};
 use crate::common::{self, assert_near};
 use crate::models::Folder;
-use crate::{area_m2, assert_bounds, assert_one_warning, bounds, faces, object, parts};
 
 fn mesh_path(name: &str) -> String {
     common::data("meshes").join(name).to_str().unwrap().into()

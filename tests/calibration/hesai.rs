@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use osiray::scan::Pattern;
 use osiray::{Sensor, SensorConfig};
+use osiray_models::scan::Pattern;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
+use super::{AHEAD, assert_beams, degrees, from_content};
 use crate::common::{assert_near, config};
-use crate::{AHEAD, assert_beams, degrees, from_content};
 
 const ANGLES: &str = "Channel,Elevation,Azimuth\n1,2,0\n2,-2,0\n";
 const BY_RANGE: &str = "\u{feff}2.85,distance>=A1,distance<A1,distance>=A1,distance<A1,distance>=A1,distance<A1\n\

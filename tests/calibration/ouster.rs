@@ -2,14 +2,14 @@
 
 use std::{fs, io::Cursor};
 
-use osiray::scan::Pattern;
 use osiray::{Sensor, SensorConfig};
+use osiray_models::scan::Pattern;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use super::{AHEAD, assert_beams, degrees, from_content};
 use crate::common::{self, assert_near};
-use crate::{AHEAD, assert_beams, degrees, from_content};
 
 /// Two channels, and the members of `more`.
 fn metadata(more: Value) -> TempDir {
@@ -115,9 +115,9 @@ fn a_window_counts_from_the_x_axis_of_the_lidars_frame() {
 fn the_clock_and_a_packed_sensor_follow_the_mode() {
     let folder = metadata(json!({"lidar_mode": "512x20", "data_format": {"column_window": [192, 319]}}));
     let (mut bytes, unpacked) = (Cursor::new(Vec::new()), tempdir().unwrap());
-    let package = osiray::fmu::Package::from(load(&folder, "ouster-os1", "").unwrap());
+    let package = osiray_tools::fmu::Package::from(load(&folder, "ouster-os1", "").unwrap());
     assert!(package.model_description().contains("stepSize=\"0.05\""));
-    package.write(&mut bytes).unwrap();
+    package.write(&mut bytes, &[]).unwrap();
     drop(folder);
     zip::ZipArchive::new(bytes).unwrap().extract(unpacked.path()).unwrap();
 

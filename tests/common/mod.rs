@@ -2,14 +2,15 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod memory;
 pub mod program;
 pub mod target;
 
 use std::path::PathBuf;
 
-use osiray::lidar::Point;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
 use osiray::{Sensor, SensorConfig};
+use osiray_models::lidar::Point;
 
 pub const HOST: u64 = 1;
 pub const CAR_M: [f64; 3] = [4.5, 1.8, 1.5];

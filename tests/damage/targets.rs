@@ -4,15 +4,15 @@ use std::fs;
 
 use osiray::config::RigConfig;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
-use osiray::scan::Pattern;
 use osiray::sensor::Rig;
-use osiray::tis::Signal;
 use osiray::{Scan, Sensor, SensorConfig};
+use osiray_models::scan::Pattern;
+use osiray_models::tis::Signal;
 use serde_json::json;
 
+use super::numbers::{Number, Schema};
 use crate::common::{self, base, block};
 use crate::models::{Folder, OBJ, glb, gltf, open_material};
-use crate::numbers::{Number, Schema};
 use crate::roads::{Line, add_road, boundary, car, light, plate, sign};
 
 /// A short road with one of everything, at `time_s`. The second mover has wheels, and the second block an outline.

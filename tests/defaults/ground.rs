@@ -214,8 +214,8 @@ fn a_stated_ground_is_flat_whatever_stands_on_it() {
     let settings = format!("{DENSE} world.ground=flat world.ground_height_m=-0.5");
     assert_flat_but_for(&mut sensor("ideal", &settings), &truth, -0.5, f64::MAX);
     let probe = Probe::new(&with_road(truth, 100, 0.0, 0.0), "world.ground=flat");
-    probe.assert_top([9.0, 1.0], osiray::world::Material::Asphalt, 0.0, 1e-4);
-    probe.assert_top([30.0, 22.0], osiray::world::Material::Terrain, 0.0, 1e-3);
+    probe.assert_top([9.0, 1.0], osiray_world::Material::Asphalt, 0.0, 1e-4);
+    probe.assert_top([30.0, 22.0], osiray_world::Material::Terrain, 0.0, 1e-3);
 }
 
 /// Objects of every class, in any pose, with their lowest corner on the ground or at any height above it.
@@ -226,8 +226,8 @@ fn scatter(random: &mut SmallRng, ground_m: f64) -> osi3::GroundTruth {
         let size_m = [8.0, 3.0, 4.0].map(|most_m| random.random_range(0.3..most_m));
         let tilt_rad = [0.0, 0.0, 0.3, PI][random.random_range(0..4)];
         let angles_rad = [tilt_rad, tilt_rad, PI].map(|most_rad| most_rad * random.random_range(-1.0..1.0));
-        let turn = osiray::world::pose(Vec3::zeros(), angles_rad);
-        let half_height_m = osiray::world::Bounds::about(Vec3::zeros(), Vec3::from(size_m) / 2.0).placed(&turn).max.z;
+        let turn = osiray_world::pose(Vec3::zeros(), angles_rad);
+        let half_height_m = osiray_world::Bounds::about(Vec3::zeros(), Vec3::from(size_m) / 2.0).placed(&turn).max.z;
         let lift_m = [0.0, 1.0, 4.0, 15.0][random.random_range(0..4)] * random.random::<f64>();
         let (range_m, (sin, cos)) = (random.random_range(9.0..80.0), random.random_range(-PI..PI).sin_cos());
         let centre_m = [range_m * cos, range_m * sin, ground_m + half_height_m + lift_m];

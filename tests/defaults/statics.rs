@@ -8,7 +8,7 @@ use super::*;
 fn present(sensor: &mut Sensor) -> (BTreeSet<u64>, bool) {
     let scan = sensor.newest_scan().unwrap();
     let bodies = &scan.scene().bodies;
-    let has_road = bodies.iter().any(|body| body.part.mesh.materials.contains(&osiray::world::Material::Terrain));
+    let has_road = bodies.iter().any(|body| body.part.mesh.materials.contains(&osiray_world::Material::Terrain));
     (bodies.iter().map(|body| body.object_id).filter(|&id| id != NO_OBJECT).collect(), has_road)
 }
 

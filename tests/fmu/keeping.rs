@@ -2,7 +2,7 @@
 
 use common::program::frames;
 
-use crate::*;
+use super::*;
 
 #[test]
 fn an_earlier_recording_goes_only_when_a_new_one_has_ended_well() {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
-use crate::*;
+use super::*;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/licenses/crates.txt");
 const OPENING: &str = "The crates that osiray's library is linked with, and their licences. Where a crate has the Apache License, \
@@ -20,8 +20,12 @@ fn cargo(arguments: &str) -> String {
 
 /// Each as "NAME vVERSION: LICENCE".
 fn linked_crates(options: &str) -> BTreeSet<String> {
-    let tree = cargo(&format!("tree --edges normal,no-proc-macro --prefix none --format {{p}}:{{l}} {options}"));
-    tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)").replacen(':', ": ", 1)).collect()
+    let tree =
+        cargo(&format!("tree -p osiray --edges normal,no-proc-macro --prefix none --format {{p}}:{{l}} {options}"));
+    tree.lines()
+        .filter(|line| !line.starts_with("osiray"))
+        .map(|line| line.trim_end_matches(" (*)").replacen(':', ": ", 1))
+        .collect()
 }
 
 /// The licences and notices among a crate's files, but for the bare Apache License.

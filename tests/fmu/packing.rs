@@ -1,9 +1,10 @@
 //! What goes into the archive, and the files that are made from the table of variables.
 
-use osiray::fmu::variables::{Key, Type, Use, Variable};
-use osiray::fmu::{Fmi, GUID, Layout, Library, Package};
+use osiray_fmi::variables::{Key, Type, Use, Variable};
+use osiray_fmi::{Fmi, GUID, Layout};
+use osiray_tools::fmu::{Library, Package};
 
-use crate::*;
+use super::*;
 
 /// `rewrite` makes the current content of a committed file from its old one.
 fn assert_current(name: &str, rewrite: impl Fn(&str) -> String) {

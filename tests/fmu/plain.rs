@@ -2,7 +2,7 @@
 
 use common::program::frames;
 
-use crate::*;
+use super::*;
 
 #[test]
 fn the_recording_holds_each_scan_once_and_follows_rollbacks_and_resets() {

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use common::program::frames;
 
-use crate::*;
+use super::*;
 
 const NAMES: [&str; 3] = ["roof", "rear", "radar"];
 const SENSORS: [&str; 3] = [

@@ -1,10 +1,12 @@
 //! Getting, setting and serialising the state.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 use std::collections::BTreeSet;
 
-use osiray::fmu::variables::{from_integers, to_integers};
+use osiray_fmi::variables::{from_integers, to_integers};
 
-use crate::*;
+use super::*;
 
 fn run(slave: &mut Slave, steps: std::ops::Range<i64>) -> Vec<Vec<u8>> {
     steps.map(|step| drive(slave, step)).collect()

@@ -2,7 +2,7 @@
 
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
-use crate::*;
+use super::*;
 
 #[derive(Debug, Clone)]
 enum Call {

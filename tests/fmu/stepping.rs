@@ -1,10 +1,12 @@
 //! Initialisation and steps.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 use std::ffi::c_void;
 
-use osiray::fmu::variables::{Key, from_integers, to_integers};
+use osiray_fmi::variables::{Key, from_integers, to_integers};
 
-use crate::*;
+use super::*;
 
 /// Reads a binary variable one integer at a time.
 fn integers(fmu: &Fmu, slave: &Slave, port: Port, order: [usize; 3]) -> [i32; 3] {

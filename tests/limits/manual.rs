@@ -29,7 +29,10 @@ fn figures(cell: &str) -> Vec<f64> {
 #[test]
 fn the_manual_states_the_limits_that_the_code_has() {
     let manual = fs::read_to_string("docs/limits.md").unwrap();
-    let files = glob::glob("src/**/*.rs").unwrap().map(|path| fs::read_to_string(path.unwrap()).unwrap());
+    let files = ["src", "crates"]
+        .into_iter()
+        .flat_map(|top| glob::glob(&format!("{top}/**/*.rs")).unwrap())
+        .map(|path| fs::read_to_string(path.unwrap()).unwrap());
     let source = String::from_iter(files);
     let rows = manual.lines().filter_map(|line| line.split('|').nth(2)?.split_once("<!--"));
     assert!(rows.clone().count() > 20);

@@ -3,8 +3,8 @@
 use osiray::Sensor;
 use osiray::osi::{SensorDataBuffer, osi3};
 
+use crate::common::memory::used_bytes;
 use crate::common::{self, block, feed};
-use crate::memory::used_bytes;
 use crate::models::Folder;
 use crate::roads::culling::{LongRoad, culled};
 use crate::roads::{add_road, car, sign};

@@ -5,7 +5,7 @@
 use std::{f64::consts::PI, fs, path::PathBuf};
 
 use osiray::SensorConfig;
-use osiray::world::shapes::Shapes;
+use osiray_world::shapes::Shapes;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -40,8 +40,12 @@ pub fn gltf(uri: &str) -> Value {
 }
 
 pub fn glb(document: &Value) -> Vec<u8> {
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    gltf::Glb { header, json: document.to_string().into_bytes().into(), bin: Some(buffer().into()) }.to_vec().unwrap()
+    let chunk = |kind: &[u8], mut content: Vec<u8>, padding: u8| {
+        content.resize(content.len().next_multiple_of(4), padding);
+        [&(content.len() as u32).to_le_bytes(), kind, &content].concat()
+    };
+    let chunks = [chunk(b"JSON", document.to_string().into_bytes(), b' '), chunk(b"BIN\0", buffer(), 0)].concat();
+    [b"glTF", &2_u32.to_le_bytes()[..], &(chunks.len() as u32 + 12).to_le_bytes(), &chunks].concat()
 }
 
 pub struct Folder(pub TempDir);

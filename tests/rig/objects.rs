@@ -2,7 +2,7 @@
 
 use osiray::SensorConfig;
 use osiray::osi::{Message, osi3};
-use osiray::scenario::Street;
+use osiray_tools::scenario::Street;
 
 use super::*;
 use crate::common::*;

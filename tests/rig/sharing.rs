@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use osiray::osi::{InputKind, MAX_MOVING_OBJECTS, Message, osi3};
-use osiray::scenario::Street;
-use osiray::world::Class;
+use osiray_tools::scenario::Street;
+use osiray_world::Class;
 
 use super::*;
 use crate::common::*;

@@ -1,8 +1,8 @@
 //! Rollback, and state as bytes.
 
 use osiray::osi::{InputKind, Message, osi3};
-use osiray::scenario::Street;
 use osiray::sensor::StateError;
+use osiray_tools::scenario::Street;
 
 use super::*;
 use crate::common::*;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use osiray::osi::osi3;
-use osiray::world::{Vec2, Vec3, placed, pose};
+use osiray_world::{Vec2, Vec3, placed, pose};
 
 use super::{Line, add_road, boundary, car, sign};
 use crate::common;

@@ -5,7 +5,7 @@
 pub mod culling;
 
 use osiray::osi::osi3::{self, lane::classification::Type as LaneType};
-use osiray::world::{Material, Scene, Vec3, placed};
+use osiray_world::{Material, Scene, Vec3, placed};
 
 pub use osi3::lane_boundary::classification::Type as Line;
 

@@ -1,17 +1,17 @@
 //! Where beams point and when they fire.
 
 use osiray::sensor::view_request;
-use osiray::tis::Signal::*;
+use osiray_models::tis::Signal::*;
 
+use super::*;
 use crate::common::{assert_near, base, mover, truth};
-use crate::*;
 
 /// Azimuth and elevation in degrees, and the time in periods, in order of id.
 fn beams(assignments: &str) -> Vec<[f64; 3]> {
     let sensor = osiray::Sensor::new(settings(assignments)).unwrap();
     let pattern = sensor.pattern();
     let rounded = |value: f64| (value * 1e6).round() / 1e6;
-    let row = |beam: &osiray::scan::Beam| {
+    let row = |beam: &osiray_models::scan::Beam| {
         [beam.azimuth_rad.to_degrees(), beam.elevation_rad.to_degrees(), beam.time_s * 20.0]
     };
     pattern.beams().iter().map(|beam| row(beam).map(rounded)).collect()

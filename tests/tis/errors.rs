@@ -1,10 +1,10 @@
 //! Drift and noise.
 
-use osiray::tis::Signal::{self, *};
+use osiray_models::tis::Signal::{self, *};
 
+use super::*;
 use crate::common::target::{mean_and_deviation, phi};
 use crate::common::{assert_near, block, truth};
-use crate::*;
 
 /// 2,500 beams along one line, as pencils and as cones of 2 degrees.
 const MANY: &str = "scan.azimuth.count=50 scan.elevation.count=50";

@@ -3,16 +3,16 @@
 use std::fs;
 
 use osiray::config::TargetType;
-use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu};
 use osiray::osi::{Message, SensorDataBuffer, TisData, points_of, tis_data};
-use osiray::scenario::Street;
-use osiray::tis::Signal::{self, *};
-use osiray::trace::simd_levels;
+use osiray_fmi::Status;
+use osiray_fmi::variables::{Port, Value};
+use osiray_models::tis::Signal::{self, *};
+use osiray_tools::fmu::master::Fmu;
+use osiray_tools::scenario::Street;
 
+use super::*;
 use crate::common::program::Folder;
 use crate::common::{assert_near, feed, sensor, truth};
-use crate::*;
 
 /// Two scans of the street, and of the second the readings, the SensorData and the table.
 fn drive(sensor: &mut Sensor) -> (Vec<Reading>, Vec<u8>, Vec<u8>) {
@@ -142,7 +142,7 @@ fn bytes_depend_on_neither_threads_nor_instruction_set() {
         for threads in [2, 5] {
             assert!(drive(&mut sensor(preset, &format!("{errors} {own} threads={threads}"))) == expected, "{preset}");
         }
-        for level in simd_levels() {
+        for level in osiray_simd::Level::available() {
             let mut sensor = sensor(preset, &format!("{errors} {own}"));
             sensor.set_simd_level(level);
             assert!(drive(&mut sensor) == expected, "{preset} {level:?}");

@@ -3,11 +3,11 @@
 use std::{f64::consts::PI, fs};
 
 use osiray::config::TargetType;
-use osiray::tis::Signal::*;
-use osiray::world::NO_OBJECT;
+use osiray_models::tis::Signal::*;
+use osiray_world::NO_OBJECT;
 
+use super::*;
 use crate::common::{assert_near, base, mover, truth};
-use crate::*;
 
 #[test]
 fn energy_loss_follows_the_radar_equation_with_attenuation_on_both_paths() {

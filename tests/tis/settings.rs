@@ -2,7 +2,7 @@
 
 use osiray::config::TisConfig;
 
-use crate::*;
+use super::*;
 
 #[test]
 fn a_file_with_tis_settings_builds_on_the_preset_which_has_no_errors() {
@@ -10,7 +10,7 @@ fn a_file_with_tis_settings_builds_on_the_preset_which_has_no_errors() {
     assert_eq!((&own, &preset.tis), (&preset, &Some(TisConfig::default())));
     assert_eq!(SensorConfig::load(r#"{"tis": null}"#), SensorConfig::load("generic-64"));
     let [first, later] = [0.0, 7.0].map(|time_s| scan(&mut tis(""), &common::truth(time_s, vec![wall(20.0)])));
-    assert!(first == later && first[0][osiray::tis::Signal::Range] == 20.0);
+    assert!(first == later && first[0][osiray_models::tis::Signal::Range] == 20.0);
 }
 
 #[test]

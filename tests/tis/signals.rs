@@ -1,12 +1,12 @@
 //! Velocities, the angles of arrival, and resolution cells.
 
 use osiray::config::TargetType;
-use osiray::scenario::Street;
-use osiray::tis::Signal::{self, *};
-use osiray::world::{Rotation, Vec3};
+use osiray_models::tis::Signal::{self, *};
+use osiray_tools::scenario::Street;
+use osiray_world::{Rotation, Vec3};
 
+use super::*;
 use crate::common::{assert_near, base, block, mover, truth};
-use crate::*;
 
 const THIN: &str = "beam.shape=cone beam.azimuth_width_deg=0.001";
 
@@ -34,7 +34,7 @@ fn velocities_and_angles_of_arrival_are_those_of_rigid_bodies() {
             let (arm_m, to_world) =
                 (about_z(0.2 * time_s) * Vec3::x() * 2.0, about_z(25_f64.to_radians() + 0.2 * time_s));
             let [azimuth_rad, elevation_rad] = reading.angles_rad();
-            let sight = to_world * Vec3::from(osiray::scan::direction(azimuth_rad, elevation_rad));
+            let sight = to_world * Vec3::from(osiray_models::scan::direction(azimuth_rad, elevation_rad));
             let point_m = own_m_s * time_s + arm_m + Vec3::z() + sight * f64::from(reading[Range]);
             let translation = own_m_s + (Vec3::z() * 0.2).cross(&arm_m) - its_m_s;
             let rotation = -(Vec3::z() * turn_rad_s).cross(&(point_m - centre_m - its_m_s * time_s));

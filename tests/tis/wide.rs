@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use osiray::scan::{Beam, Pattern, angles, direction};
-use osiray::scenario::Street;
-use osiray::tis::Signal::*;
-use osiray::trace::{first_hits, simd_levels};
-use osiray::world::{NO_OBJECT, Rotation, Scene, Sides, Vec3, placed};
+use osiray_models::scan::{Beam, Pattern, angles, direction};
+use osiray_models::tis::Signal::*;
+use osiray_tools::scenario::Street;
+use osiray_trace::first_hits;
+use osiray_world::{NO_OBJECT, Rotation, Scene, Sides, Vec3, placed};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
+use super::*;
 use crate::common::{CAR_M, assert_near, block, config, feed, truth};
-use crate::*;
 
 #[test]
 fn a_thin_pole_far_away_is_found_anywhere_in_a_wide_beam() {
@@ -163,7 +163,7 @@ fn point_m(reading: &Reading) -> Vec3 {
 /// Every triangle that faces the sensor at `time_s`, in its frame, with its object's id.
 fn triangles(scene: &Scene, time_s: f64) -> Vec<(u64, [Vec3; 3])> {
     let from_world = scene.sensor_at(time_s).pose.inverse();
-    let of_body = |body: &osiray::world::Body| {
+    let of_body = |body: &osiray_world::Body| {
         let (pose, mesh) = (from_world * scene.body_at(body, time_s).pose, &body.part.mesh);
         let all = mesh
             .triangles()
@@ -213,7 +213,9 @@ fn check_against_brute_force(sensor: &mut Sensor, truth: &osi3::GroundTruth) -> 
     };
     let bundle = Pattern::from_beams(grid.filter(|&[u, v]| radius(u, v) < 1.0).map(ray).collect());
     let mut sampled = BTreeMap::new();
-    for hit in first_hits(simd_levels()[0], &bundle, None, scene, config.range.max_m - 0.01).into_iter().flatten() {
+    for hit in
+        first_hits(Default::default(), &bundle.tiling, None, scene, config.range.max_m - 0.01).into_iter().flatten()
+    {
         let nearest_m = sampled.entry(scene.bodies[hit.body].object_id).or_insert(f32::MAX);
         *nearest_m = hit.range_m.min(*nearest_m);
     }

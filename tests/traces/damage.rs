@@ -1,38 +1,18 @@
 //! Mutated and truncated files, through every reader. None may panic, or allocate what a header claims.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mcap::{Compression, WriteOptions};
 use osiray::files::clouds::Scans;
 use osiray::files::{Choice, Origin, Trace, TraceKind};
-use osiray::validate::{Calibration, Poses, read_boxes};
+use osiray_tools::validate::{Calibration, Poses, read_boxes};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 use super::*;
+use crate::common::memory::peak_bytes;
 
 const CASES: usize = 400;
-const LARGEST_ALLOCATION_BYTES: usize = 32 << 20;
-
-static LARGEST: AtomicUsize = AtomicUsize::new(0);
-
-struct Watched;
-
-// SAFETY: all is passed on to the system's allocator.
-unsafe impl GlobalAlloc for Watched {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LARGEST.fetch_max(layout.size(), Relaxed);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Watched = Watched;
+const MOST_BYTES: isize = 32 << 20;
 
 fn mutated(whole: &[u8], random: &mut SmallRng) -> Vec<u8> {
     const WORDS: [&[u8]; 8] = [
@@ -67,8 +47,9 @@ fn survives(name: &str, whole: &[u8], is_read: impl Fn(&Path) -> bool) {
     let attempt = |content: &[u8]| fs::write(folder.path(name), content).map(|()| is_read(&folder.path(name))).unwrap();
     assert!(attempt(whole), "{name}");
     let refused = (0..CASES).filter(|case| {
-        let is_read = attempt(&mutated(whole, &mut random));
-        assert!(LARGEST.load(Relaxed) < LARGEST_ALLOCATION_BYTES, "{name}, case {case}: {LARGEST:?} bytes");
+        let (content, mut is_read) = (mutated(whole, &mut random), false);
+        let bytes = peak_bytes(|| is_read = attempt(&content));
+        assert!(bytes < MOST_BYTES, "{name}, case {case}: {bytes} bytes");
         !is_read
     });
     assert!(refused.count() > CASES / 20, "{name}");
@@ -172,8 +153,8 @@ fn a_frame_of_empty_members_is_not_decoded_whole() {
     write("a.osi", b"\x22\x00".repeat(500_000));
     write("b.osi", nested(26, nested(3, b"\x12\x00".repeat(500_000))));
     write("c.osi", nested(26, b"\x1a\x00".repeat(500_000)));
-    assert!(["a.osi", "b.osi", "c.osi"].iter().all(|name| !is_cloud(&folder.path(name))));
-    assert!(LARGEST.load(Relaxed) < LARGEST_ALLOCATION_BYTES, "{LARGEST:?}");
+    let bytes = peak_bytes(|| assert!(["a.osi", "b.osi", "c.osi"].iter().all(|name| !is_cloud(&folder.path(name)))));
+    assert!(bytes < MOST_BYTES, "{bytes} bytes");
 }
 
 #[test]

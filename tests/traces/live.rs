@@ -1,5 +1,7 @@
 //! Standard input and output, and datagrams on loopback.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, UdpSocket};
 use std::process::{Child, Stdio};

@@ -1,5 +1,7 @@
 //! Full disks, closed pipes, and outputs that are inputs.
 
+#![allow(unsafe_code, reason = "it calls C functions")]
+
 use std::os::unix::{fs::symlink, process::CommandExt};
 use std::process::Stdio;
 

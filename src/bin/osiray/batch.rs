@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{env, num::NonZeroUsize, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use osiray::batch::dask::{Cluster, Order};
-use osiray::batch::{Ending, Manifest, Plan, Report, Status, local};
 use osiray::files::InFile;
+use osiray_tools::batch::dask::{Cluster, Order};
+use osiray_tools::batch::{Ending, Manifest, Plan, Report, Status, local};
 
 use crate::failure::{Failure, Outcome, print, tell};
 
@@ -72,7 +72,14 @@ impl DaskOptions {
         }
         let tls = [self.tls_ca, self.tls_cert, self.tls_key];
         tls.iter().flatten().try_for_each(|path| path.metadata().map(drop).in_file(path))?;
-        Ok(Some(Cluster { scheduler, tls, wait_s: self.wait, python: self.python, program: self.worker_program }))
+        Ok(Some(Cluster {
+            scheduler,
+            tls,
+            wait_s: self.wait,
+            python: self.python,
+            program: self.worker_program,
+            launcher: include_str!("../../../python/osiray_dask.py"),
+        }))
     }
 }
 

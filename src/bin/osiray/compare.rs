@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use osiray::config::ElevationSign;
 use osiray::files::FileError;
 use osiray::files::clouds::{Cloud, Scans};
-use osiray::validate::{Calibration, LabelledBox, Poses, label, read_boxes};
-use osiray::world::Vec3;
+use osiray_tools::validate::{Calibration, LabelledBox, Poses, label, read_boxes};
+use osiray_world::Vec3;
 
 use crate::failure::{Failure, Outcome, tell};
 use crate::options::require_ending;

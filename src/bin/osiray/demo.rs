@@ -3,9 +3,11 @@
 use std::{io::Cursor, path::PathBuf, time::Duration, time::Instant};
 
 use osiray::files::{Draft, FileError, InFile, write_frame};
-use osiray::fmu::variables::{Port, Value};
-use osiray::fmu::{Status, master::Fmu};
-use osiray::{osi::Message, scenario::Street};
+use osiray::osi::Message;
+use osiray_fmi::Status;
+use osiray_fmi::variables::{Port, Value};
+use osiray_tools::fmu::master::Fmu;
+use osiray_tools::scenario::Street;
 
 use crate::failure::{Outcome, print, tell};
 use crate::options::SensorOptions;

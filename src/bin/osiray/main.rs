@@ -4,7 +4,9 @@ mod batch;
 mod compare;
 mod completions;
 mod demo;
+#[allow(unsafe_code, reason = "it sets how signals are handled")]
 mod failure;
+#[allow(unsafe_code, reason = "it asks how signals are handled")]
 mod interruption;
 mod options;
 mod pack;
@@ -42,7 +44,7 @@ enum Command {
     Resimulate(resimulate::Resimulate),
     /// Print a script that makes a shell complete commands and options
     Completions(completions::Completions),
-    #[command(name = osiray::batch::dask::WORKER_COMMAND, hide = true)]
+    #[command(name = osiray_tools::batch::dask::WORKER_COMMAND, hide = true)]
     BatchJob(batch::BatchJob),
 }
 

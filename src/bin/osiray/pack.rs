@@ -4,14 +4,25 @@ use std::io::Cursor;
 use std::{fs, path::Path, path::PathBuf};
 
 use osiray::files::{Draft, InFile};
-use osiray::fmu::{Fmi, Library, Package};
 use osiray::sensor::Rig;
+use osiray_fmi::Fmi;
+use osiray_tools::fmu::{Library, Package};
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{RigOptions, require_ending};
 
-/// The FMU's library, which `build.rs` built from this same source.
-const LIBRARY: &[u8] = include_bytes!(env!("OSIRAY_EMBEDDED_LIBRARY"));
+/// The FMU's library, from this same build.
+#[cfg(not(prebuilt_library))]
+const LIBRARY: &[u8] = osiray_embed::shared_library_of!(osiray);
+#[cfg(prebuilt_library)]
+const LIBRARY: &[u8] = include_bytes!(env!("OSIRAY_PREBUILT_LIBRARY"));
+
+const LICENCES: [(&str, &[u8]); 4] = [
+    ("documentation/licenses/license.txt", include_bytes!("../../../licenses/license.txt")),
+    ("documentation/licenses/crates.txt", include_bytes!("../../../licenses/crates.txt")),
+    ("documentation/licenses/LICENSE-MIT", include_bytes!("../../../LICENSE-MIT")),
+    ("documentation/licenses/LICENSE-APACHE", include_bytes!("../../../LICENSE-APACHE")),
+];
 
 #[derive(clap::Args)]
 pub struct Pack {
@@ -69,6 +80,6 @@ pub fn archive(mut package: Package, path: &Path) -> Outcome<Vec<u8>> {
     // Settings that cannot run are better found now than by the master.
     Rig::new(package.rig.clone())?.take_warnings().iter().for_each(|warning| tell("warning", warning));
     let mut archive = Cursor::new(Vec::new());
-    package.write(&mut archive).in_file(path)?;
+    package.write(&mut archive, &LICENCES).in_file(path)?;
     Ok(archive.into_inner())
 }

@@ -11,8 +11,10 @@ use osiray::files::{
     Draft, Event, FileError, InFile, Origin, Replay, Trace, TraceKind, decode_detections, has_ending, unpacked_name,
 };
 use osiray::osi::points_of;
-use osiray::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
-use osiray::{SensorConfig, lidar::Point, sensor::Rig, tis::Layout};
+use osiray::{SensorConfig, sensor::Rig};
+use osiray_models::lidar::Point;
+use osiray_models::tis::Layout;
+use osiray_tools::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, TraceOptions};

@@ -6,8 +6,8 @@ use osiray::Sensor;
 use osiray::files::clouds::{Cloud, Scans};
 use osiray::files::{Draft, FileError, Format, InFile, Output, write_frame};
 use osiray::osi::{InputKind, Message};
-use osiray::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
-use osiray::world::{NO_OBJECT, Pose, Vec3};
+use osiray_tools::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
+use osiray_world::{NO_OBJECT, Pose, Vec3};
 
 use crate::compare::boxes_of_frame;
 use crate::failure::{Failure, Outcome, tell};

@@ -3,7 +3,7 @@
 use std::{path::Path, path::PathBuf};
 
 use osiray::files::{Draft, InFile};
-use osiray::validate::{Comparison, Report, Settings, html};
+use osiray_tools::validate::{Comparison, Report, Settings, html};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome, print, tell};

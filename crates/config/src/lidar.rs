@@ -1,0 +1,276 @@
+//! The settings of the beam, the lidar's receiver and the weather.
+
+use std::collections::BTreeMap;
+
+use osiray_base::material::MaterialName;
+use serde::{Deserialize, Serialize};
+
+use super::check::{Checked, require, within};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum BeamShape {
+    /// A line; the widths do not count.
+    #[default]
+    Pencil,
+    /// Round, as wide as `azimuth_width_deg`.
+    Cone,
+    Elliptic,
+    /// Rectangular.
+    Pyramid,
+}
+
+/// Widths are full angles. A lidar's power falls to 1/e² at their edge.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct BeamConfig {
+    pub shape: BeamShape,
+    pub azimuth_width_deg: f64,
+    pub elevation_width_deg: f64,
+}
+
+impl BeamConfig {
+    /// The widths in azimuth and elevation that the shape gives effect to.
+    pub fn widths_deg(&self) -> [f64; 2] {
+        match self.shape {
+            BeamShape::Pencil => [0.0; 2],
+            BeamShape::Cone => [self.azimuth_width_deg; 2],
+            BeamShape::Elliptic | BeamShape::Pyramid => [self.azimuth_width_deg, self.elevation_width_deg],
+        }
+    }
+
+    pub(super) fn check(&self, widest_deg: f64) -> Checked {
+        within("beam.azimuth_width_deg", self.azimuth_width_deg, 0.0..=widest_deg)?;
+        within("beam.elevation_width_deg", self.elevation_width_deg, 0.0..=widest_deg)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct LidarConfig {
+    pub wavelength_nm: f64,
+    /// Without it every surface in range returns a point, and weather has no effect.
+    pub detection: Option<Detection>,
+    pub noise: LidarNoise,
+    pub quantisation: Quantisation,
+    pub returns: Returns,
+    /// Surfaces closer together than this merge into one echo.
+    pub echo_separation_m: f64,
+    /// How many rays sample a wide beam.
+    pub sub_rays: u32,
+    pub intensity: IntensityScale,
+    /// Replaces how these materials reflect.
+    pub materials: BTreeMap<MaterialName, Reflectance>,
+}
+
+impl Default for LidarConfig {
+    fn default() -> Self {
+        Self {
+            wavelength_nm: 905.0,
+            detection: None,
+            noise: LidarNoise::default(),
+            quantisation: Quantisation::default(),
+            returns: Returns::Strongest,
+            echo_separation_m: 1.0,
+            sub_rays: 7,
+            intensity: IntensityScale::Reflectivity,
+            materials: BTreeMap::new(),
+        }
+    }
+}
+
+/// A data sheet's range: a diffuse target of `reflectivity` at `range_m` is detected with `probability`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Detection {
+    pub range_m: f64,
+    #[serde(default = "Detection::usual_reflectivity")]
+    pub reflectivity: f64,
+    #[serde(default = "Detection::usual_probability")]
+    pub probability: f64,
+    /// Another range of the same probability. It sets how fast the signal falls, which is otherwise with range squared.
+    #[serde(default)]
+    pub second: Option<RangePoint>,
+    /// The standard deviation of the signal against the threshold.
+    #[serde(default = "Detection::usual_spread_db")]
+    pub spread_db: f64,
+    /// Receivers damp what comes from very near. The fog's own echo must look this bright to be detected with
+    /// `probability`.
+    #[serde(default = "Detection::usual_haze_reflectivity")]
+    pub haze_reflectivity: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct RangePoint {
+    pub range_m: f64,
+    pub reflectivity: f64,
+}
+
+impl Detection {
+    fn usual_reflectivity() -> f64 {
+        0.1
+    }
+
+    fn usual_probability() -> f64 {
+        0.9
+    }
+
+    fn usual_spread_db() -> f64 {
+        1.8
+    }
+
+    fn usual_haze_reflectivity() -> f64 {
+        0.01
+    }
+
+    /// The power of the range that the signal falls with.
+    pub fn range_exponent(&self) -> f64 {
+        self.second.map_or(2.0, |second| {
+            libm::log(second.reflectivity / self.reflectivity) / libm::log(second.range_m / self.range_m)
+        })
+    }
+
+    fn check(&self) -> Checked {
+        within("lidar.detection.range_m", self.range_m, 0.1..=10_000.0)?;
+        within("lidar.detection.reflectivity", self.reflectivity, 0.001..=1.0)?;
+        within("lidar.detection.probability", self.probability, 0.001..=0.999)?;
+        within("lidar.detection.spread_db", self.spread_db, 0.0..=10.0)?;
+        within("lidar.detection.haze_reflectivity", self.haze_reflectivity, 1e-6..=1000.0)?;
+        let exponent = self.range_exponent();
+        let reason =
+            format_args!("makes the signal fall with range to the power {exponent:.2}; that must be from 1 to 8");
+        require((1.0..=8.0).contains(&exponent), "lidar.detection.second", reason)
+    }
+}
+
+/// Standard deviations.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct LidarNoise {
+    /// Of a strong echo.
+    pub range_m: f64,
+    /// Of an echo as weak as that of the data sheet's target at its range.
+    pub range_at_limit_m: f64,
+    pub azimuth_deg: f64,
+    pub elevation_deg: f64,
+}
+
+/// Steps that readings are rounded to; 0 for none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct Quantisation {
+    pub range_m: f64,
+    pub azimuth_deg: f64,
+    pub intensity_percent: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Returns {
+    First,
+    Strongest,
+    Last,
+    /// The last and the strongest of the others.
+    Dual,
+    /// The nearest four.
+    All,
+}
+
+impl Returns {
+    pub const MOST_ECHOES: usize = 4;
+
+    /// How many points one beam can give.
+    pub fn most_echoes(self) -> usize {
+        match self {
+            Self::First | Self::Strongest | Self::Last => 1,
+            Self::Dual => 2,
+            Self::All => Self::MOST_ECHOES,
+        }
+    }
+}
+
+/// What a point's intensity stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum IntensityScale {
+    /// Its reflectivity up to 100 %, whatever the range, as most automotive lidars report it.
+    Reflectivity,
+    /// The received power, from that of the data sheet's target to 60 dB above.
+    Power,
+}
+
+/// The three parts of a reflectivity, where 1 is that of a white, diffuse target that faces the sensor.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct Reflectance {
+    /// Falls with the cosine of the incidence.
+    pub diffuse: f64,
+    /// The same at every incidence.
+    pub rough: f64,
+    /// Cut off at grazing angles.
+    pub retro: f64,
+}
+
+impl LidarConfig {
+    pub const SUB_RAY_COUNTS: [u32; 4] = [1, 7, 19, 37];
+
+    pub(super) fn check(&self) -> Checked {
+        within("lidar.wavelength_nm", self.wavelength_nm, 200.0..=20_000.0)?;
+        self.detection.as_ref().map_or(Ok(()), Detection::check)?;
+        within("lidar.noise.range_m", self.noise.range_m, 0.0..=10.0)?;
+        within("lidar.noise.range_at_limit_m", self.noise.range_at_limit_m, 0.0..=10.0)?;
+        within("lidar.noise.azimuth_deg", self.noise.azimuth_deg, 0.0..=2.0)?;
+        within("lidar.noise.elevation_deg", self.noise.elevation_deg, 0.0..=2.0)?;
+        within("lidar.quantisation.range_m", self.quantisation.range_m, 0.0..=10.0)?;
+        within("lidar.quantisation.azimuth_deg", self.quantisation.azimuth_deg, 0.0..=10.0)?;
+        within("lidar.quantisation.intensity_percent", self.quantisation.intensity_percent, 0.0..=100.0)?;
+        within("lidar.echo_separation_m", self.echo_separation_m, 0.01..=100.0)?;
+        for (name, reflectance) in &self.materials {
+            let key = |part| format!("lidar.materials.{}.{part}", serde_json::json!(name).as_str().unwrap_or_default());
+            within(&key("diffuse"), reflectance.diffuse, 0.0..=1.0)?;
+            within(&key("rough"), reflectance.rough, 0.0..=1.0)?;
+            within(&key("retro"), reflectance.retro, 0.0..=10_000.0)?;
+        }
+        let has_scale = self.intensity != IntensityScale::Power || self.detection.is_some();
+        require(has_scale, "lidar.intensity", "\"power\" needs lidar.detection, which sets its scale")?;
+        let reason = format_args!("must be one of {:?}, not {}", Self::SUB_RAY_COUNTS, self.sub_rays);
+        require(Self::SUB_RAY_COUNTS.contains(&self.sub_rays), "lidar.sub_rays", reason)
+    }
+}
+
+/// A number that is given wins over the class in the ground truth.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct Weather {
+    pub rain_mm_h: Option<f64>,
+    /// The meteorological optical range, at which 5 % of visible light is left.
+    pub visibility_m: Option<f64>,
+}
+
+impl Weather {
+    /// At this visibility the air has no effect at all.
+    pub const CLEAR_VISIBILITY_M: f64 = 1e9;
+
+    /// Key by key: this weather's, else `other`'s.
+    pub fn or(self, other: Self) -> Self {
+        Self { rain_mm_h: self.rain_mm_h.or(other.rain_mm_h), visibility_m: self.visibility_m.or(other.visibility_m) }
+    }
+
+    pub fn check(&self) -> Checked {
+        self.rain_mm_h.map_or(Ok(()), |rain_mm_h| within("weather.rain_mm_h", rain_mm_h, 0.0..=1000.0))?;
+        self.visibility_m
+            .map_or(Ok(()), |visibility_m| within("weather.visibility_m", visibility_m, 1.0..=Self::CLEAR_VISIBILITY_M))
+    }
+}

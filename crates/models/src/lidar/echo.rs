@@ -1,0 +1,117 @@
+//! The hits of a beam's sub-rays, merged into echoes.
+
+use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
+
+use osiray_simd::lanes::{Lanes, apart};
+use osiray_trace::{HitTile, Surface};
+
+/// What came back to each of 16 beams from one range.
+#[derive(Clone, Copy)]
+pub struct Echo<S: Simd> {
+    /// The [`Surface`] that gave most of it; [`Surface::NONE`] in lanes without an echo.
+    pub surface: u32x16<S>,
+    pub range_m: f32x16<S>,
+    /// The surfaces' reflectivities, each times its share of the beam.
+    pub reflectivity: f32x16<S>,
+    /// The variance of the ranges that it is made of.
+    pub depth_m2: f32x16<S>,
+    /// The logarithm of its power over that of the data sheet's target. The receiver fills it in.
+    pub ln_margin: f32x16<S>,
+}
+
+impl<S: Simd> Echo<S> {
+    /// Stands for rain and fog.
+    pub const CLUTTER: u32 = Surface::NONE.0 - 1;
+
+    #[inline(always)]
+    pub fn none(simd: S) -> Self {
+        let zero = f32x16::splat(simd, 0.0);
+        Self {
+            surface: u32x16::splat(simd, Surface::NONE.0),
+            range_m: zero,
+            reflectivity: zero,
+            depth_m2: zero,
+            ln_margin: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub fn exists(&self) -> mask32x16<S> {
+        self.surface.simd_ne(Surface::NONE.0)
+    }
+
+    #[inline(always)]
+    pub fn keep(&mut self, lanes: mask32x16<S>) {
+        self.surface = lanes.select(self.surface, u32x16::splat(self.surface.simd, Surface::NONE.0));
+    }
+
+    /// A reading where there is an echo.
+    #[inline(always)]
+    pub fn or_zero(&self, reading: f32x16<S>) -> Lanes {
+        self.exists().select(reading, f32x16::splat(reading.simd, 0.0)).into()
+    }
+
+    /// Becomes `other` in these lanes.
+    #[inline(always)]
+    pub fn replace(&mut self, lanes: mask32x16<S>, other: &Self) {
+        let old = apart(self);
+        *self = Self {
+            surface: lanes.select(other.surface, old.surface),
+            range_m: lanes.select(other.range_m, old.range_m),
+            reflectivity: lanes.select(other.reflectivity, old.reflectivity),
+            depth_m2: lanes.select(other.depth_m2, old.depth_m2),
+            ln_margin: lanes.select(other.ln_margin, old.ln_margin),
+        };
+    }
+}
+
+/// The range of a sub-ray that hit nothing, or is already part of an echo.
+pub const GONE_M: f32 = 1e9;
+
+/// Takes the nearest echo of each beam out of its sub-rays' `hits`, and moves `nearest_m` on to the next. `powers` are
+/// their reflectivities times their weights.
+///
+/// Hits merge while the pulse cannot separate them. On a slanted surface the sub-rays of a beam `width_rad` wide land
+/// far apart though the real echo is one stretched pulse, so the slant widens the window.
+#[inline(always)]
+pub fn take_nearest<S: Simd>(
+    nearest_m: &mut f32x16<S>,
+    hits: &mut [HitTile],
+    powers: &[Lanes],
+    [separation_m, width_rad]: [f32; 2],
+) -> Echo<S> {
+    let (simd, start_m) = (nearest_m.simd, *nearest_m);
+    let (zero, gone_m) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, GONE_M));
+    let mut start_cos = zero;
+    for hits in hits.iter() {
+        start_cos = hits.range_m.load(simd).simd_eq(start_m).select(hits.cos_incidence.load(simd), start_cos);
+    }
+
+    let mut echo = Echo::none(simd);
+    let (mut strongest, mut first_moment, mut second_moment) = (zero - 1.0, zero, zero);
+    *nearest_m = gone_m;
+    for (hits, power) in hits.iter_mut().zip(powers) {
+        let range_m = apart(&hits.range_m).load(simd);
+        let (behind_m, is_left) = (range_m - start_m, range_m.simd_lt(gone_m));
+        let mut is_member = is_left & behind_m.simd_le(separation_m);
+        if (is_left & !is_member).any_true() {
+            let cos = hits.cos_incidence.load(simd).max(start_cos);
+            let (excess_m, width_m) = ((behind_m - separation_m) * cos, range_m * (1.1 * width_rad));
+            is_member |= is_left & (excess_m * excess_m).simd_le(width_m * width_m * (-cos * cos + 1.0));
+            *nearest_m = nearest_m.min(is_member.select(gone_m, range_m));
+        }
+        hits.range_m = is_member.select(gone_m, range_m).into();
+        let power = is_member.select(power.load(simd), zero);
+        let is_strongest = is_member & power.simd_gt(strongest);
+        strongest = is_strongest.select(power, strongest);
+        echo.surface = is_strongest.select(hits.surface.load(simd), echo.surface);
+        echo.reflectivity += power;
+        first_moment += power * behind_m;
+        second_moment += power * behind_m * behind_m;
+    }
+    let per_power = (zero + 1.0) / echo.reflectivity.max(1e-20);
+    let mean_m = first_moment * per_power;
+    echo.range_m = start_m + mean_m;
+    echo.depth_m2 = (second_moment * per_power - mean_m * mean_m).max(0.0);
+    echo
+}

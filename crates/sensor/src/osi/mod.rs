@@ -1,0 +1,50 @@
+//! OSI messages to the world, and measurements to OSI messages.
+
+mod cursor;
+mod detected;
+mod detections;
+mod encoder;
+mod input;
+mod logical;
+mod mountings;
+mod objects;
+mod output;
+mod points;
+mod readings;
+mod received;
+mod sections;
+mod statics;
+mod stencil;
+mod values;
+mod view_config;
+mod weather;
+mod wire;
+
+pub use detected::DetectedObject;
+pub(crate) use detected::append_objects;
+pub(crate) use encoder::Encoder;
+pub(crate) use input::{Input, checked_ns};
+pub use input::{InputKind, MAX_MESSAGE_BYTES, MAX_MOVING_OBJECTS};
+pub(crate) use logical::{LONGEST_LOGICAL_DETECTION, Measured, append_logical_detections};
+pub(crate) use mountings::{Mountings, Places, StatedMounting, Technology};
+pub use osiray_proto::{DESCRIPTORS, TisData, VERSION, osi3, tis_data};
+pub(crate) use output::Header;
+pub use output::SensorDataBuffer;
+pub use points::points_of;
+pub use prost::Message;
+pub(crate) use readings::{encode_detections, encode_table};
+pub(crate) use received::Received;
+pub(crate) use statics::{SavedStatics, StaticMemory, Timing, Window};
+pub use view_config::view_config_request;
+pub use wire::for_each_field;
+
+/// Why an input cannot be used at all.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct FrameError(pub String);
+
+impl From<prost::DecodeError> for FrameError {
+    fn from(error: prost::DecodeError) -> Self {
+        Self(error.to_string())
+    }
+}

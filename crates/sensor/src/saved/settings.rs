@@ -1,0 +1,80 @@
+//! Tells whether a state was made with a rig's settings.
+//!
+//! A state holds them as a sensor file, which is read as any other. So a key that a later release adds takes its default.
+//! Where a default or a preset has changed since, the same sensor file now gives other settings: [`migrate`] knows them.
+
+use serde_json::{Value, json};
+
+use super::{StateError, messages::SavedSensor};
+use osiray_config::{SensorConfig, visit_paths};
+
+/// Without those that never show in the output, and with paths cut down to their last name.
+pub fn essentials(config: &SensorConfig) -> Value {
+    let mut tree = json!(config);
+    tree["description"] = json!("");
+    tree["unconfirmed"] = json!([]);
+    tree["threads"] = json!(1);
+    visit_paths(&mut tree, |_, path| {
+        *path = path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or_default().into();
+    });
+    tree
+}
+
+/// The first key at which two unequal trees differ, with both values.
+fn difference(key: &str, saved: &Value, current: &Value) -> String {
+    let (Some(saved_members), Some(members)) = (saved.as_object(), current.as_object()) else {
+        return format!("{key} was {:.80} and is now {:.80}", saved.to_string(), current.to_string());
+    };
+    let name = members.keys().chain(saved_members.keys()).find(|&name| saved.get(name) != current.get(name));
+    name.map_or(key.into(), |name| {
+        difference(format!("{key}.{name}").trim_start_matches('.'), &saved[name], &current[name])
+    })
+}
+
+/// Brings the settings of a state of format 1 to what the same sensor file gives now.
+fn migrate(saved: &mut Value, current: &Value) {
+    let changed = [
+        ("/world/host_blocks", json!(false), json!("shadow")),
+        ("/tis/max_targets", json!(8), Value::Null),
+        ("/tis/max_targets", json!(4), Value::Null),
+    ];
+    for (key, old, new) in changed {
+        if let Some(value) = saved.pointer_mut(key).filter(|value| **value == old && current.pointer(key) == Some(&new))
+        {
+            *value = new;
+        }
+    }
+    // An Ouster's metadata now sets these.
+    if saved["scan"]["calibration"].as_str().is_some_and(|name| name.to_lowercase().ends_with(".json")) {
+        for key in ["rate_hz", "azimuth", "window"] {
+            saved["scan"][key] = current["scan"][key].clone();
+        }
+    }
+}
+
+/// Gives the settings that the state was made with.
+pub fn compare(
+    saved: &[SavedSensor],
+    format: u32,
+    configs: &[SensorConfig],
+    names: &[String],
+) -> Result<Vec<SensorConfig>, StateError> {
+    if saved.len() != configs.len() {
+        let reason = format!("it holds {} sensors, and this rig has {}", saved.len(), configs.len());
+        return Err(StateError::OtherSettings(reason));
+    }
+    let sensor = |((saved, config), name): ((&SavedSensor, &SensorConfig), &String)| {
+        let made_with: SensorConfig = serde_json::from_str(&saved.settings)
+            .map_err(|error| StateError::OtherSettings(format!("this release cannot read them: {error}")))?;
+        let (mut saved, current) = (essentials(&made_with), essentials(config));
+        if format == 1 {
+            migrate(&mut saved, &current);
+        }
+        if saved != current {
+            let key = if names.len() > 1 { format!("sensors.{name}") } else { String::new() };
+            return Err(StateError::OtherSettings(difference(&key, &saved, &current)));
+        }
+        Ok(made_with)
+    };
+    saved.iter().zip(configs).zip(names).map(sensor).collect()
+}

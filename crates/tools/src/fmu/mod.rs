@@ -1,0 +1,11 @@
+//! Packs FMUs, and drives them as a master does.
+
+mod description;
+mod library;
+#[allow(unsafe_code, reason = "it calls the C functions of a library")]
+pub mod master;
+mod pack;
+
+pub use library::Library;
+use osiray_fmi::{Fmi, GUID, Layout, MODEL_IDENTIFIER, Status, logger, types, variables};
+pub use pack::Package;

@@ -1,0 +1,7 @@
+//! What the program does beside simulating.
+
+pub mod batch;
+pub mod fmu;
+pub mod plot;
+pub mod scenario;
+pub mod validate;

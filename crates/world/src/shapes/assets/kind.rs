@@ -1,0 +1,48 @@
+//! What an object's class and box say about the shape that its asset should have.
+
+use crate::{Class, Object, Vec2};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A vehicle with flanks, from which mirrors may stand out.
+    Coach,
+    Person,
+    /// Anything else. The footprint is `None` where it is about square.
+    Other(Option<Footprint>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Footprint {
+    Long,
+    Wide,
+}
+
+impl Footprint {
+    pub fn of(size: Vec2) -> Option<Self> {
+        const CLEAR_RATIO: f64 = 1.2;
+        (size.x > CLEAR_RATIO * size.y).then_some(Self::Long).or((size.y > CLEAR_RATIO * size.x).then_some(Self::Wide))
+    }
+}
+
+impl Kind {
+    /// A road user goes by its class, since its box may change from frame to frame.
+    pub fn of(object: &Object) -> Self {
+        use Class::*;
+        match object.class {
+            Car | Van | Truck | Tractor | Bus | RailVehicle | OtherVehicle => Self::Coach,
+            Pedestrian => Self::Person,
+            class if class.is_vehicle() || class == Animal => Self::Other(Some(Footprint::Long)),
+            Sign => Self::Other(Some(Footprint::Wide)),
+            _ => Self::Other(Footprint::of(object.size_m.xy()).filter(|_| object.size_m.xy().min() > 0.0)),
+        }
+    }
+
+    /// A person's is that of the shoulders.
+    pub fn footprint(self) -> Option<Footprint> {
+        match self {
+            Self::Coach => Some(Footprint::Long),
+            Self::Person => Some(Footprint::Wide),
+            Self::Other(footprint) => footprint,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The shape that each object is given.
+
+mod assets;
+mod axles;
+mod cache;
+mod likeness;
+mod prism;
+mod sizes;
+
+use std::slice::from_ref;
+
+use assets::Assets;
+pub use assets::Bundle;
+pub use assets::asset_files;
+use axles::Axles;
+pub(super) use cache::MeshCache;
+use likeness::Likeness;
+pub use prism::prism;
+
+use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Part, Pose, Section, Sides, Vec2, Vec3};
+use osiray_base::notes::Notes;
+use osiray_config::{ConfigError, ShapeMode, WorldConfig};
+
+/// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
+#[derive(Debug, Default)]
+pub struct Shapes {
+    mode: ShapeMode,
+    notes: Notes,
+    assets: Assets,
+    likenesses: MeshCache,
+    /// By the bits of the outline; a box has none.
+    prisms: MeshCache,
+    /// Pieces of the static world, by their triangles.
+    pub(super) chunks: MeshCache,
+}
+
+impl Shapes {
+    pub fn new(config: &WorldConfig) -> Result<Self, ConfigError> {
+        Ok(Self { mode: config.shapes, assets: Assets::new(&config.assets)?, ..Self::default() })
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.notes.take()
+    }
+
+    /// The parts, in global coordinates, of the model that a GroundTruth names as its world; none if it does not load.
+    pub fn of_world(&mut self, model_reference: &str) -> Vec<Part> {
+        self.assets.world(model_reference, &mut self.notes)
+    }
+
+    /// The parts of a stationary object, in the object's frame.
+    pub fn of_object(&mut self, object: &Object, parts: &mut Vec<Part>) {
+        self.add(object, None, parts);
+    }
+
+    /// The parts of a moving object, in the frame of its box.
+    pub fn of_mover(&mut self, mover: &Mover, parts: &mut Vec<Part>) {
+        self.add(&mover.object, Some(mover), parts);
+    }
+
+    /// Whether the user wants the object's asset to be seen from within.
+    pub fn is_two_sided(&mut self, object: &Object) -> bool {
+        self.assets.is_two_sided(&object.model_reference, &mut self.notes)
+    }
+
+    /// Forgets the meshes that nothing else holds, once there are many.
+    pub fn prune(&mut self) {
+        self.likenesses.prune();
+        self.prisms.prune();
+        self.chunks.prune();
+    }
+
+    fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
+        let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
+        if let Some(asset) = self.assets.object(object, &material, &mut self.notes) {
+            return asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.notes);
+        }
+        let structures = Vec::from_iter(object.sections.iter().filter(|section| !section.is_attachment));
+        // Some producers list only the mirrors or the load.
+        if structures.is_empty() {
+            let (whole, pose) = sizes::completed(object, mover.is_some(), &mut self.notes);
+            let part = self.generated(&whole, mover, &material);
+            parts.push(Part { pose: pose * part.pose, ..part });
+        }
+        let lowest = structures.iter().min_by(|a, b| a.pose.translation.z.total_cmp(&b.pose.translation.z));
+        for section @ Section { pose, size_m, .. } in &object.sections {
+            let is_main = lowest.is_some_and(|&lowest| std::ptr::eq(lowest, section));
+            let (class, material) = match object.class {
+                Class::Tree if is_main && object.sections.len() > 1 => (Class::Pole, &Material::Wood),
+                Class::Tree | Class::Vegetation if !is_main => (Class::Vegetation, &material),
+                class if is_main && structures.len() == 1 => (class, &material),
+                _ => (Class::Other, &material),
+            };
+            let part = self.generated(&Object { class, size_m: *size_m, ..Object::default() }, None, material);
+            parts.push(Part { pose: pose * part.pose, ..part });
+        }
+    }
+
+    fn generated(&mut self, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
+        match Likeness::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
+            Some(likeness) => match sizes::lying(object) {
+                Some((upright, pose)) => Part { pose, ..self.likeness(likeness, &upright, None, material) },
+                None => self.likeness(likeness, object, mover, material),
+            },
+            None => self.plain(object, mover.map_or(Vec3::zeros(), outline_origin_m), material),
+        }
+    }
+
+    fn likeness(&mut self, likeness: Likeness, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
+        let drawn_m = likeness.drawn_size_m(object.size_m);
+        let axles = Axles::new(object.class, drawn_m, mover, &mut self.notes);
+        // A drawn size has so few digits that its top 18 bits hold it.
+        let kind = drawn_m.iter().fold(object.class as u64, |word, length_m| word << 18 | length_m.to_bits() >> 46);
+        let key = [kind].into_iter().chain(axles.words().iter().copied());
+        let mesh = self.likenesses.get(key, from_ref(material), || likeness.mesh(drawn_m, &axles, material));
+        Part { mesh, scale: object.size_m.component_div(&drawn_m), pose: Pose::identity() }
+    }
+
+    /// The extruded outline, or else the box.
+    fn plain(&mut self, object: &Object, outline_origin_m: Vec3, material: &Material) -> Part {
+        let [first, _, ..] = object.outline_m[..] else {
+            let mesh = self.prisms.get([].into_iter(), from_ref(material), || {
+                let mut cube = MeshBuilder::default();
+                cube.cuboid(&Bounds::about(Vec3::zeros(), Vec3::repeat(0.5)), material);
+                cube.build(Sides::Front)
+            });
+            return Part { mesh, scale: object.size_m, pose: Pose::identity() };
+        };
+        // An outline may lie far from its object's origin, where f32 is coarse.
+        let outline_m = object.outline_m.iter().map(|point| point - first);
+        let key = outline_m.clone().flat_map(|point| [point.x.to_bits(), point.y.to_bits()]);
+        let mesh = self.prisms.get(key, from_ref(material), || prism(&outline_m.collect::<Vec<Vec2>>(), material));
+        Part { mesh, scale: Vec3::new(1.0, 1.0, object.size_m.z), pose: (outline_origin_m + first.push(0.0)).into() }
+    }
+}
+
+/// An outline says more than a box does about a building or a hedge, but extruding it would make a block of a car.
+fn keeps_outline(object: &Object) -> bool {
+    object.outline_m.len() >= 2 && !(object.class.is_road_user() && object.size_m.xy().min() > 0.0)
+}
+
+/// OSI puts an outline's origin at the box's centre and esmini at the rear axle. The one that fits the box is taken.
+fn outline_origin_m(Mover { object, rear_axle_m, .. }: &Mover) -> Vec3 {
+    let overhang_m = |origin: Vec2| {
+        let beyond = |point: &Vec2| ((point + origin).abs() - object.size_m.xy() / 2.0).max();
+        object.outline_m.iter().map(beyond).fold(0.0, f64::max)
+    };
+    let axle_m = rear_axle_m.map(|axle| axle.xy()).filter(|&axle| overhang_m(axle) + 0.05 < overhang_m(Vec2::zeros()));
+    axle_m.unwrap_or_default().push(0.0)
+}
+
+fn usual_material(class: Class) -> Material {
+    use Class::*;
+    match class {
+        Car | Van | Truck | Tractor | Trailer | Semitrailer | Bus | RailVehicle | Motorcycle | OtherVehicle => {
+            Material::CarPaint
+        }
+        Bicycle | Scooter | Wheelchair | Pedestrian | Animal => Material::Cloth,
+        Tree | Vegetation => Material::Foliage,
+        Pole | Barrier => Material::Metal,
+        Pylon | Delineator | Light | SpeedBump => Material::Plastic,
+        Sign | Reflector => Material::SignSheeting,
+        Marking => Material::RoadPaint,
+        Wall | Building | Overhead | Kerb | Other => Material::Concrete,
+    }
+}

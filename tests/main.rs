@@ -1,0 +1,33 @@
+//! The tests that use osiray from outside. They are one program, so that they are linked once.
+
+mod assets;
+mod batch;
+mod calibration;
+mod cases;
+mod clouds;
+mod common;
+mod compare;
+mod culling;
+mod damage;
+mod defaults;
+mod fmu;
+mod lidar;
+mod limits;
+mod mending;
+mod models;
+mod motion;
+mod patterns;
+mod presets;
+mod program;
+mod resimulate;
+mod rig;
+mod road;
+mod roads;
+mod sensor;
+mod settings;
+mod shapes;
+mod statics;
+mod tis;
+mod tracer;
+mod traces;
+mod weather;
