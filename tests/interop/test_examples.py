@@ -1,4 +1,4 @@
-"""Every command in the manual's shell blocks, run as it stands there. test_how_tos.py has those of masters.md."""
+"""Every command in the manual's shell blocks, run as it stands there. test_how_tos.py has two more pages."""
 
 import os
 import re
@@ -24,7 +24,8 @@ def commands(page):
     return [line for block in blocks(page, "sh") for line in block.splitlines() if not ELSEWHERE.search(line)]
 
 
-PAGES = [Path("README.md"), *(page.relative_to(ROOT) for page in sorted(ROOT.glob("docs/*.md")))]
+PAGES = [Path("README.md"), *(page.relative_to(ROOT) for page in sorted(ROOT.glob("docs/**/*.md")))]
+HOW_TOS = ("masters.md", "tutorial.md")
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,7 @@ def files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page.name != "masters.md"], ids=str)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page.name not in HOW_TOS], ids=str)
 def test_the_commands_of(page, files, tmp_path):
     folder = shutil.copytree(files, tmp_path / "work")
     environment = os.environ | {"PATH": f"{Path(os.environ['OSIRAY_PROGRAM']).parent}:{os.environ['PATH']}"}
