@@ -103,7 +103,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfig.base.lo" valueReference="9" description="The view that it is given" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPSensorViewInConfig.base.lo" valueReference="9" description="The view that the simulator has agreed to" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -111,7 +111,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfig.base.hi" valueReference="10" description="The view that it is given" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPSensorViewInConfig.base.hi" valueReference="10" description="The view that the simulator has agreed to" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -119,7 +119,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPSensorViewInConfig.size" valueReference="11" description="The view that it is given" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPSensorViewInConfig.size" valueReference="11" description="The view that the simulator has agreed to" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -127,7 +127,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPGroundTruthInit.base.lo" valueReference="12" description="Content that never changes" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPGroundTruthInit.base.lo" valueReference="12" description="The ground truth that never changes" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -135,7 +135,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPGroundTruthInit.base.hi" valueReference="13" description="Content that never changes" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPGroundTruthInit.base.hi" valueReference="13" description="The ground truth that never changes" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -143,7 +143,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="OSMPGroundTruthInit.size" valueReference="14" description="Content that never changes" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="OSMPGroundTruthInit.size" valueReference="14" description="The ground truth that never changes" causality="parameter" variability="fixed" initial="exact">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -151,7 +151,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="GroundTruthIn.base.lo" valueReference="15" description="The world, where there is no SensorView" causality="input" variability="discrete">
+    <ScalarVariable name="GroundTruthIn.base.lo" valueReference="15" description="The world at each step, used if there is no SensorView" causality="input" variability="discrete">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -159,7 +159,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="GroundTruthIn.base.hi" valueReference="16" description="The world, where there is no SensorView" causality="input" variability="discrete">
+    <ScalarVariable name="GroundTruthIn.base.hi" valueReference="16" description="The world at each step, used if there is no SensorView" causality="input" variability="discrete">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -167,7 +167,7 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="GroundTruthIn.size" valueReference="17" description="The world, where there is no SensorView" causality="input" variability="discrete">
+    <ScalarVariable name="GroundTruthIn.size" valueReference="17" description="The world at each step, used if there is no SensorView" causality="input" variability="discrete">
       <Integer start="0"/>
       <Annotations>
         <Tool name="net.pmsf.osmp" xmlns:osmp="http://xsd.pmsf.net/OSISensorModelPackaging">
@@ -199,52 +199,52 @@
         </Tool>
       </Annotations>
     </ScalarVariable>
-    <ScalarVariable name="valid" valueReference="21" description="The output holds a scan" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="valid" valueReference="21" description="Whether the output holds a scan" causality="output" variability="discrete" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="fresh" valueReference="22" description="That scan is new in this step" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="fresh" valueReference="22" description="Whether the scan in the output is new in this step" causality="output" variability="discrete" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="count" valueReference="23" description="The number of detections in that scan" causality="output" variability="discrete" initial="exact">
+    <ScalarVariable name="count" valueReference="23" description="The number of detections in the scan in the output" causality="output" variability="discrete" initial="exact">
       <Integer start="0"/>
     </ScalarVariable>
     <ScalarVariable name="sensor" valueReference="24" description="A preset, a path or inline JSON; empty for what is packed" causality="parameter" variability="fixed" initial="exact">
       <String start=""/>
     </ScalarVariable>
-    <ScalarVariable name="seed" valueReference="25" description="The seed of all randomness; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="seed" valueReference="25" description="The seed of all randomness; -1 keeps the sensor file&apos;s setting" causality="parameter" variability="fixed" initial="exact">
       <Integer start="-1"/>
     </ScalarVariable>
-    <ScalarVariable name="threads" valueReference="26" description="0 for one on each core; -1 keeps the sensor file&apos;s" causality="parameter" variability="fixed" initial="exact">
+    <ScalarVariable name="threads" valueReference="26" description="The number of threads; 0 is one for each core, and -1 keeps the sensor file&apos;s setting" causality="parameter" variability="fixed" initial="exact">
       <Integer start="-1"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.override" valueReference="27" description="The six mounting values replace all others" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.override" valueReference="27" description="Whether the six mounting variables replace the mounting from the sensor file and the input" causality="parameter" variability="tunable" initial="exact">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.x_m" valueReference="28" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.x_m" valueReference="28" description="The sensor&apos;s position from the middle of the rear axle; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.y_m" valueReference="29" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.y_m" valueReference="29" description="The sensor&apos;s position from the middle of the rear axle; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.z_m" valueReference="30" description="From the middle of the rear axle; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.z_m" valueReference="30" description="The sensor&apos;s position from the middle of the rear axle; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="m" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.roll_deg" valueReference="31" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.roll_deg" valueReference="31" description="The sensor&apos;s angle about the vehicle&apos;s axes, as in OSI; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.pitch_deg" valueReference="32" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.pitch_deg" valueReference="32" description="The sensor&apos;s angle about the vehicle&apos;s axes, as in OSI; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="About the vehicle&apos;s axes, as in OSI; counts while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
+    <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="The sensor&apos;s angle about the vehicle&apos;s axes, as in OSI; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.override" valueReference="34" description="The two weather values replace all others" causality="input" variability="discrete">
+    <ScalarVariable name="weather.override" valueReference="34" description="Whether the two weather variables replace the weather from the sensor file and the input" causality="input" variability="discrete">
       <Boolean start="false"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.rain_mm_h" valueReference="35" description="Counts while weather.override is true" causality="input" variability="discrete">
+    <ScalarVariable name="weather.rain_mm_h" valueReference="35" description="The rate of rainfall; used while weather.override is true" causality="input" variability="discrete">
       <Real unit="mm/h" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.visibility_m" valueReference="36" description="0 for clear air; counts while weather.override is true" causality="input" variability="discrete">
+    <ScalarVariable name="weather.visibility_m" valueReference="36" description="The visibility, or 0 for clear air; used while weather.override is true" causality="input" variability="discrete">
       <Real unit="m" start="0"/>
     </ScalarVariable>
     <ScalarVariable name="record" valueReference="37" description="An .osi file to write the scans to; empty for none" causality="parameter" variability="fixed" initial="exact">

@@ -5,12 +5,12 @@ mod common;
 use std::{hint::black_box, path::Path};
 
 use common::{memory_mb, race_ms};
-use osiray::files::clouds::{Cloud, Scans};
+use osiray::files::clouds::{LoadedCloud, Scans};
 use osiray::files::{Format, Output};
 use osiray::osi::{InputKind, Message};
 use osiray::{Sensor, SensorConfig};
+use osiray_analysis::validate::Comparison;
 use osiray_tools::scenario::Street;
-use osiray_tools::validate::Comparison;
 use osiray_world::Pose;
 
 const POINTS: usize = 130_000;
@@ -32,7 +32,7 @@ fn open(path: &Path) -> Scans {
 }
 
 fn compare(paths: [&Path; 2]) {
-    let clouds: [Cloud; 2] = paths.map(|path| open(path).frame(0).unwrap());
+    let clouds: [LoadedCloud; 2] = paths.map(|path| open(path).frame(0).unwrap());
     assert!(clouds.iter().all(|cloud| cloud.points.len() >= POINTS), "{:?}", clouds.map(|cloud| cloud.points.len()));
     let mut comparison = Comparison::default();
     comparison.add(clouds.each_ref());
@@ -60,7 +60,7 @@ fn main() {
             while let Some((real, simulated)) = real.next_scan().unwrap().zip(simulated.next_scan().unwrap()) {
                 scans += 1;
                 comparison.add([
-                    &Cloud { pose: Some(Pose::translation(3.0 * f64::from(scans), 0.0, 0.0)), ..real },
+                    &LoadedCloud { pose: Some(Pose::translation(3.0 * f64::from(scans), 0.0, 0.0)), ..real },
                     &simulated,
                 ]);
             }

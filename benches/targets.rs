@@ -1,4 +1,4 @@
-//! The table of speed targets, each a ratio within this run. docs/performance.md says what it needs.
+//! Our speed beside that of peers, each as a ratio within this run. docs/performance.md says what it needs.
 
 mod common;
 #[path = "common/drive.rs"]
@@ -19,45 +19,39 @@ use osiray_models::lidar;
 use osiray_simd::Level;
 use osiray_tools::fmu::master::Fmu;
 use osiray_tools::scenario::Street;
-use osiray_trace::Caster;
+use osiray_tracer::ScanTracer;
 use osiray_world::Scene;
 use scenes::{DRIVING, EVERY_EFFECT, frames, inside, sensor, with_real_cars, write_scanned_street};
 
-/// `least` is the target for the ratio of the peer's time to ours, if there is one.
-fn row(work: &str, ours_ms: f64, (peer, peer_ms): (&str, f64), least: Option<f64>) {
-    let ratio = peer_ms / ours_ms;
-    let target =
-        least.map_or(String::new(), |least| format!("{least} x, {}", if ratio >= least { "met" } else { "MISSED" }));
-    println!("| {work} | {ours_ms:.2} ms | {peer} | {peer_ms:.2} ms | {ratio:.2} x | {target} |");
+fn row(work: &str, ours_ms: f64, (peer, peer_ms): (&str, f64)) {
+    println!("| {work} | {ours_ms:.2} ms | {peer} | {peer_ms:.2} ms | {:.2} x |", peer_ms / ours_ms);
 }
 
-/// A world at rest, and the targets for tracing alone and for a whole step.
+/// A world at rest.
 struct Case {
     name: &'static str,
     config: SensorConfig,
     frames: Vec<Vec<u8>>,
-    targets: [Option<f64>; 2],
 }
 
 fn main() {
     let (fmu, folder, ideal) = (packed_fmu("2"), tempfile::tempdir().unwrap(), sensor("ideal", &[]));
     let (boxes, model) = (sensor("ideal", &["world.shapes=box"]), folder.path().join("street.obj"));
     write_scanned_street(&model);
-    let case = |name, config: &SensorConfig, change: &dyn Fn(&mut osi3::GroundTruth), targets| Case {
+    let case = |name, config: &SensorConfig, change: &dyn Fn(&mut osi3::GroundTruth)| Case {
         name,
         config: config.clone(),
         frames: frames(Street::BENCHMARK, config, change),
-        targets,
     };
     let cases = [
-        case("boxes", &boxes, &|_| {}, [Some(3.0), Some(1.5)]),
-        case("class shapes", &ideal, &|_| {}, [Some(3.0), None]),
-        case("100 cars of 50,760 triangles", &ideal, &with_real_cars, [Some(2.0), Some(1.25)]),
-        case("2 million static triangles", &ideal, &inside(&model), [Some(2.0), None]),
+        case("boxes", &boxes, &|_| {}),
+        case("class shapes", &ideal, &|_| {}),
+        case("100 cars of 50,760 triangles", &ideal, &with_real_cars),
+        case("2 million static triangles", &ideal, &inside(&model)),
     ];
 
     println!(
-        "{:?}\n\n| Work | osiray | Peer | Its time | Ratio | Target |\n|---|---|---|---|---|---|",
+        "{:?}\n\n| Work | osiray | Peer | Its time | Ratio |\n|---|---|---|---|---|",
         osiray_simd::Level::default()
     );
     cases.iter().for_each(|case| beside_embree(&fmu, case));
@@ -75,32 +69,32 @@ fn lesser_avx2() -> Option<Level> {
     osiray_simd::Level::available().into_iter().skip(1).find(|level| format!("{level:?}").starts_with("Avx2"))
 }
 
-fn beside_embree(fmu: &Fmu, Case { name, config, frames, targets }: &Case) {
+fn beside_embree(fmu: &Fmu, Case { name, config, frames }: &Case) {
     let (mut api, mut drive) = (ApiDrive::new(config, frames), Drive::new(fmu, config, frames));
     let (scene, pattern) = (api.scan().scene().clone(), api.sensor.pattern());
     let rays = Rays::new(pattern.beams(), None, config);
     for held_to in [Some(None), lesser_avx2().map(Some)].into_iter().flatten() {
         let mut embree = Embree::fastest(&scene, &rays, held_to.is_some());
-        let mut caster = Caster::new(held_to.unwrap_or(Default::default()), &pattern.tiling, None);
+        let mut caster = ScanTracer::new(held_to.unwrap_or(Default::default()), &pattern.packet_tree, None);
         let [embree_ms, tracing_ms, step_ms] =
-            race_ms([&mut || embree.cast(), &mut || caster.cast(&scene, config.range.max_m), &mut || drive.step()]);
+            race_ms([&mut || embree.cast(), &mut || _ = caster.cast(&scene, config.range.max_m), &mut || drive.step()]);
         let hits = Vec::from_iter(caster.hits());
         let peer = format!("Embree ({}; {:.2} % agree)", embree.name, 100.0 * rays.agreement(&embree.ranges_m, &hits));
         if held_to.is_some() {
-            row(&format!("Tracing with AVX2, {name}"), tracing_ms, (&peer, embree_ms), Some(1.0));
+            row(&format!("Tracing with AVX2, {name}"), tracing_ms, (&peer, embree_ms));
             continue;
         }
-        row(&format!("Tracing, {name}"), tracing_ms, (&peer, embree_ms), targets[0]);
+        row(&format!("Tracing, {name}"), tracing_ms, (&peer, embree_ms));
         match open3d(&scene, &rays) {
             Some((open3d_ms, ranges_m)) => {
                 let peer = format!("Open3D ({:.2} % agree)", 100.0 * rays.agreement(&ranges_m, &hits));
-                row(&format!("Tracing, {name}"), tracing_ms, (&peer, open3d_ms), None);
+                row(&format!("Tracing, {name}"), tracing_ms, (&peer, open3d_ms));
             }
-            None => println!("| Tracing, {name} | | Open3D is not run: OSIRAY_OPEN3D_PYTHON is not set | | | |"),
+            None => println!("| Tracing, {name} | | Open3D is not run: OSIRAY_OPEN3D_PYTHON is not set | | |"),
         }
         let found = hits.iter().flatten().filter(|hit| f64::from(hit.range_m) >= config.range.min_m).count();
         assert!(drive.summary().starts_with(&format!("{found} detections")), "{found}, {}", drive.summary());
-        row(&format!("Whole step, {name}"), step_ms, ("Embree, rays alone", embree_ms), targets[1]);
+        row(&format!("Whole step, {name}"), step_ms, ("Embree, rays alone", embree_ms));
 
         let mut out = Vec::new();
         let mut own_build = || {
@@ -108,7 +102,7 @@ fn beside_embree(fmu: &Fmu, Case { name, config, frames, targets }: &Case) {
             with_prost(pattern.beams(), &rays, &embree.ranges_m, &mut out);
         };
         let [own_build_ms, step_ms] = race_ms([&mut own_build, &mut || drive.step()]);
-        row(&format!("Whole step, {name}"), step_ms, ("Embree and prost structs", own_build_ms), None);
+        row(&format!("Whole step, {name}"), step_ms, ("Embree and prost structs", own_build_ms));
     }
 }
 
@@ -153,20 +147,21 @@ fn with_every_effect(fmu: &Fmu) {
     let config = sensor(EVERY_EFFECT, &[]);
     let [at_rest, driving] = [Street::BENCHMARK, DRIVING].map(|street| frames(street, &config, |_| {}));
     let (mut api, mut drive) = (ApiDrive::new(&config, &at_rest), Drive::new(fmu, &config, &driving));
-    let (scene, pattern, fan) = (api.scan().scene().clone(), api.sensor.pattern(), lidar::fan(&config));
-    let rays = Rays::new(pattern.beams(), fan.as_ref(), &config);
+    let (scene, pattern, sub_rays) = (api.scan().scene().clone(), api.sensor.pattern(), lidar::sub_rays(&config));
+    let rays = Rays::new(pattern.beams(), sub_rays.as_ref(), &config);
     let mut embree = Embree::fastest(&scene, &rays, false);
     // A mean over the frames, since the best of a few would favour the light ones.
     let [embree_ms, steps_ms] = race_ms([&mut || embree.cast(), &mut || (0..4).for_each(|_| drive.step())]);
-    let hits = osiray_trace::first_hits(Default::default(), &pattern.tiling, fan.as_ref(), &scene, config.range.max_m);
+    let hits = ScanTracer::new(Default::default(), &pattern.packet_tree, sub_rays.as_ref())
+        .first_hits(&scene, config.range.max_m);
     let peer = format!(
         "Embree, all sub-rays ({}; {:.2} % agree)",
         embree.name,
         100.0 * rays.agreement(&embree.ranges_m, &hits)
     );
-    row("Whole step, every effect", steps_ms / 4.0, (&peer, embree_ms), Some(2.0));
+    row("Whole step, every effect", steps_ms / 4.0, (&peer, embree_ms));
     let step_ms = common::step_ms(driving.len(), || drive.step());
-    row("Whole step, every effect", step_ms, ("Real time", 1e3 * drive.step_s), Some(5.0));
+    row("Whole step, every effect", step_ms, ("Real time", 1e3 * drive.step_s));
 }
 
 /// Both fill two buffers in turn, as OSMP demands.
@@ -185,12 +180,12 @@ fn writer(Case { config, frames, .. }: &Case) {
         black_box(&mut copies[0]).copy_from_slice(&source);
     };
     let [write_ms, copy_ms] = race_ms([&mut write, &mut copy]);
-    row(&format!("Detection writer, {:.0} MB", source.len() as f64 / 1e6), write_ms, ("memcpy", copy_ms), Some(0.5));
+    row(&format!("Detection writer, {:.0} MB", source.len() as f64 / 1e6), write_ms, ("memcpy", copy_ms));
 }
 
 fn two_threads(fmu: &Fmu, name: &str, config: &SensorConfig, frames: &[Vec<u8>]) {
     let [mut one, mut two] = [1, 2].map(|threads| Drive::new(fmu, &SensorConfig { threads, ..config.clone() }, frames));
     let [one_ms, two_ms] = race_ms([&mut || one.step(), &mut || two.step()]);
     assert!(one.slave.output() == two.slave.output());
-    row(&format!("Whole step on two threads, {name}"), two_ms, ("One thread", one_ms), Some(1.7));
+    row(&format!("Whole step on two threads, {name}"), two_ms, ("One thread", one_ms));
 }

@@ -26,13 +26,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
+
 #[allow(unsafe_code, reason = "it is the C boundary")]
 mod abi;
 
+#[doc(inline)]
 pub use osiray_config::SensorConfig;
 #[cfg(feature = "cli")]
+#[doc(inline)]
 pub use osiray_io as files;
+#[doc(inline)]
 pub use osiray_sensor::{Scan, Sensor, osi};
+#[doc(inline)]
 pub use {osiray_config as config, osiray_sensor as sensor};
 
 #[cfg(doctest)]

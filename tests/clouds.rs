@@ -7,14 +7,14 @@ use std::{fs, path::Path};
 use common::program::Folder;
 use common::{assert_near, block, data, truth};
 use osiray::files::FileError;
-use osiray::files::clouds::{Cloud, Scans};
+use osiray::files::clouds::{LoadedCloud, Scans};
 use osiray_world::{NO_OBJECT, Vec3};
 
 const SMALL: &str = "--set scan.azimuth.count=90 --set scan.elevation.count=8";
 /// x, y, z and intensity.
 const POINTS: [[f64; 4]; 2] = [[1.5, -2.25, 3.0, 40.0], [-4.0, 5.5, 0.125, 7.0]];
 
-fn read(path: &Path) -> Result<Vec<Cloud>, FileError> {
+fn read(path: &Path) -> Result<Vec<LoadedCloud>, FileError> {
     let mut scans = Scans::open(path, Default::default())?;
     std::iter::from_fn(|| scans.next_scan().transpose()).collect()
 }

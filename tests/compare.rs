@@ -6,8 +6,8 @@ use std::fs;
 
 use common::program::Folder;
 use common::{assert_near, base, block, truth};
-use osiray::files::clouds::{Cloud, CloudPoint};
-use osiray_tools::validate::Comparison;
+use osiray::files::clouds::{CloudPoint, LoadedCloud};
+use osiray_analysis::validate::Comparison;
 use osiray_world::{NO_OBJECT, Vec3};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use serde_json::Value;
@@ -70,7 +70,7 @@ fn the_chamfer_distance_is_that_of_brute_force() {
                 Vec3::from_fn(|axis, _| (random.random_range(-30.0..30.0_f64) / [1.0, 0.01, 20.0][axis]).round() + 0.5)
             };
             let points = (0..count).map(|_| CloudPoint { position_m: place(), intensity: 0.0, object_id: NO_OBJECT });
-            Cloud { points: points.collect(), pose: None }
+            LoadedCloud { points: points.collect(), pose: None }
         });
         let nearest_m = |from: &CloudPoint| {
             clouds[1].points.iter().map(|to| (to.position_m - from.position_m).norm()).fold(f64::MAX, f64::min)
@@ -138,7 +138,7 @@ fn a_sequence_is_accumulated_along_its_poses_in_any_of_their_forms() {
     }
     assert_near(number(&figures(&folder, "real.osi sim"), "occupancy_grid.overall_error"), expected, 0.01 * expected);
     assert_eq!(number(&figures(&folder, "real.pcd sim"), "occupancy_grid.cells"), 500.0 * 500.0);
-    folder.run("compare real.pcd sim --poses cameras.txt").ends(1, "need --calibration");
+    folder.run("compare real.pcd sim --poses cameras.txt").ends(1, "need a calibration; see --calibration");
     folder.run("compare real.pcd sim/000000.ply").ends(1, "000000.ply has 1 scan, but real.pcd has more");
     folder.run("compare sim/000000.ply sim/000000.ply --poses poses.tum").ends(1, "more poses than");
 }

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use common::{feed, points, sensor};
 use osiray::files::TraceReader;
 use osiray::osi::{Message, osi3};
-use osiray_models::lidar::Point;
+use osiray_models::cloud::Point;
 use osiray_world::{Mesh, NO_OBJECT};
 use roads::culling::{LongRoad, culled};
 use roads::{COARSE, car, on_road};

@@ -6,7 +6,7 @@ use common::target::*;
 use common::*;
 use osiray::config::preset_names;
 use osiray::osi::{Message, osi3};
-use osiray_models::lidar::{Point, PointKind};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_tools::scenario::Street;
 use osiray_world::NO_OBJECT;
 
@@ -40,15 +40,14 @@ fn every_preset_detects_its_data_sheets_target_at_its_data_sheets_rate() {
     let mut physical = 0;
     for name in preset_names() {
         let preset = config(name, "");
-        let Some(sheet) = preset.lidar.detection else { continue };
+        let Some(csv) = preset.lidar.detection else { continue };
         let physics = format!("lidar={} beam={}", serde_json::json!(preset.lidar), serde_json::json!(preset.beam));
-        for (range_m, reflectivity) in [(sheet.range_m, sheet.reflectivity)]
-            .into_iter()
-            .chain(sheet.second.map(|at| (at.range_m, at.reflectivity)))
+        for (range_m, reflectivity) in
+            [(csv.range_m, csv.reflectivity)].into_iter().chain(csv.second.map(|at| (at.range_m, at.reflectivity)))
         {
             assert!(range_m <= preset.range.max_m, "{name} cannot reach its own data sheet's range");
             let settings = format!("{physics} lidar.materials.concrete.diffuse={reflectivity}");
-            assert_chance(detected(&settings, wall(range_m, 0.0)), sheet.probability);
+            assert_chance(detected(&settings, wall(range_m, 0.0)), csv.probability);
         }
         physical += 1;
     }
@@ -69,9 +68,9 @@ fn detection_follows_the_range_equation() {
 
 #[test]
 fn a_second_range_sets_the_exponent() {
-    let sheet = r#"lidar.detection={"range_m":45,"second":{"range_m":100,"reflectivity":0.8}}"#;
-    assert_near(config("ideal", sheet).lidar.detection.unwrap().range_exponent(), 2.6, 0.01);
-    assert_near(detected(sheet, wall(55.0, 0.0)), 0.5, 0.02);
+    let csv = r#"lidar.detection={"range_m":45,"second":{"range_m":100,"reflectivity":0.8}}"#;
+    assert_near(config("ideal", csv).lidar.detection.unwrap().range_exponent(), 2.6, 0.01);
+    assert_near(detected(csv, wall(55.0, 0.0)), 0.5, 0.02);
 }
 
 #[test]

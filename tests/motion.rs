@@ -4,7 +4,7 @@ use crate::common;
 
 use common::*;
 use osiray::osi::osi3;
-use osiray_models::lidar::Point;
+use osiray_models::cloud::Point;
 
 const SPINNING: &str =
     "scan.order=columns scan.azimuth.count=720 scan.elevation.count=9 world.ground=none mounting.x_m=2 mounting.z_m=1";

@@ -5,7 +5,7 @@ use crate::common;
 use common::{assert_near, block, config, data, feed, points, sensor, truth};
 use osiray::SensorConfig;
 use osiray_models::scan::{Beam, Pattern};
-use osiray_trace::first_hits;
+use osiray_tracer::ScanTracer;
 
 fn pattern(preset: &str, assignments: &str) -> Pattern {
     Pattern::new(&config(preset, assignments).scan).unwrap()
@@ -226,7 +226,7 @@ fn a_later_scan_is_traced_along_its_own_beams() {
     for preset in ["livox-mid40", "valeo-scala1"] {
         let mut pattern = pattern(preset, "scan.azimuth.count=580");
         assert!(pattern.advance_to(13));
-        let hits = first_hits(Default::default(), &pattern.tiling, None, scan.scene(), 200.0);
+        let hits = ScanTracer::new(Default::default(), &pattern.packet_tree, None).first_hits(scan.scene(), 200.0);
         for (beam, hit) in pattern.beams().iter().zip(hits) {
             let [x, y, _] = beam.direction();
             assert_near(hit.map_or(0.0, |hit| hit.range_m), if y > 0.0 { 20.0 / x } else { 0.0 }, 1e-3);

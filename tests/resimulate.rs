@@ -7,7 +7,7 @@ use std::fs;
 use common::program::Folder;
 use common::{assert_near, block, sensor, truth};
 use osiray::osi::{InputKind, Message};
-use osiray_tools::validate::{Calibration, Ground, Scene, read_boxes};
+use osiray_analysis::validate::{Calibration, Ground, Scene, read_boxes};
 use osiray_world::{Pose, Vec2, Vec3, placed, pose};
 use serde_json::Value;
 
@@ -126,7 +126,7 @@ fn a_row_that_sums_up_a_table_is_no_box() {
     let count = |rows: &str| {
         let table = format!("class,x,y,z,l,w,h,yaw\nCar,10,2,0,4,2,1.5,0\nTotal_sign,20,-3,0,5,2,2,0\n{rows}\n");
         fs::write(folder.path("a.csv"), table).unwrap();
-        read_boxes(&folder.path("a.csv"), None).map(|boxes| boxes.len()).map_err(|error| error.0)
+        read_boxes(&folder.path("a.csv"), None).map(|boxes| boxes.len()).map_err(|error| error.to_string())
     };
     for rows in
         ["Total,30,-1,0,9,4,3.5,0", "GRAND TOTAL:,2", "Car Total,10,2,0,4,2,1.5,0", "Mean,15,-0.5,0,4.5,2,1.75,0"]
@@ -144,7 +144,7 @@ fn bad_labels_are_refused_with_the_cause() {
     let folder = recording();
     fs::write(folder.path("calib.txt"), CALIBRATION).unwrap();
     let cases = [
-        ("a.txt", "Car 0 0", "", "need --calibration"),
+        ("a.txt", "Car 0 0", "", "need a calibration; see --calibration"),
         ("a.txt", "Car 0 0", "--calibration calib.txt", "line 1: a KITTI label has 15 to 18 values, not 3"),
         ("a.txt", "Car 0 0", "--calibration boxes.csv", "has the lines R0_rect"),
         ("a.csv", "x,y,z,l,w,h\n1,2,3,4,5,6", "", "one column \"yaw\""),

@@ -5,7 +5,7 @@ use crate::common;
 use common::*;
 use osiray::Sensor;
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
-use osiray_models::lidar::PointKind;
+use osiray_models::cloud::PointKind;
 use osiray_tools::scenario::Street;
 use osiray_world::NO_OBJECT;
 
@@ -99,7 +99,7 @@ fn the_direct_writer_gives_the_bytes_of_prost() {
             scan.encode(&mut buffer);
 
             let mut expected = osi3::SensorData::decode(buffer.bytes()).unwrap();
-            let detection = |point: osiray_models::lidar::Point| osi3::LidarDetection {
+            let detection = |point: osiray_models::cloud::Point| osi3::LidarDetection {
                 existence_probability: Some(if point.kind == PointKind::Missing { 0.0 } else { 1.0 }),
                 object_id: Some(point.object_id.into()),
                 position: Some([point.range_m.into(), point.azimuth_rad, 0.0 - point.elevation_rad].into()),
@@ -306,7 +306,7 @@ fn the_host_id_and_static_content_are_remembered() {
 }
 
 /// The points on a wide box after it has been at each of `places_m`, a tenth of a second apart.
-fn after_moving(places_m: &[f64], stated_m_s: Option<f64>) -> Vec<osiray_models::lidar::Point> {
+fn after_moving(places_m: &[f64], stated_m_s: Option<f64>) -> Vec<osiray_models::cloud::Point> {
     let mut sensor = sensor("ideal", &format!("{COARSE} scan.order=columns world.ground=none"));
     let scans = places_m.iter().zip(0..).map(|(&x_m, step)| {
         let mut target = mover(2, [x_m + 1.0, 0.0, 1.0], [2.0, 30.0, 4.0]);

@@ -4,7 +4,9 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
 use osiray_models::scan::{Beam, Pattern, angles};
-use osiray_trace::{Fan, Hit, first_hits};
+use osiray_simd::Level;
+use osiray_simd::lanes::Lanes;
+use osiray_tracer::{Hit, Ray, RayTracer, ScanTracer, SceneBvh, SubRays};
 use osiray_world::{
     Body, Bounds, Kinematics, Material, Mesh, MeshBuilder, Part, Pose, Sample, Scene, Sides, Vec3, placed, pose,
 };
@@ -18,6 +20,10 @@ const UTM_M: Vec3 = Vec3::new(500_000.0, 5_000_000.0, 300.0);
 /// Möller and Trumbore's test of every triangle, with each body where it is when the beam fires. A `margin_m` widens
 /// each triangle, or narrows it if negative. Gives range, cosine of incidence and body.
 fn oracle(scene: &Scene, beam: &Beam, margin_m: f64) -> Option<(f64, f64, usize)> {
+    oracle_beyond(scene, beam, margin_m, 0.0)
+}
+
+fn oracle_beyond(scene: &Scene, beam: &Beam, margin_m: f64, min_range_m: f64) -> Option<(f64, f64, usize)> {
     let sensor = scene.sensor_at(beam.time_s).pose;
     let mut hits = Vec::new();
     for (index, body) in scene.bodies.iter().enumerate() {
@@ -35,7 +41,7 @@ fn oracle(scene: &Scene, beam: &Beam, margin_m: f64) -> Option<(f64, f64, usize)
             let gaps_m = [(u, ac), (v, ab), (1.0 - u - v, c - b)]
                 .map(|(w, edge)| w * determinant.abs() / edge.cross(&direction).norm());
             let faces = determinant > 0.0 || body.part.mesh.sides == Sides::Both;
-            if faces && gaps_m.iter().all(|&gap| gap >= -margin_m) && range_m > 0.0 && range_m < MAX_RANGE_M {
+            if faces && gaps_m.iter().all(|&gap| gap >= -margin_m) && range_m > min_range_m && range_m < MAX_RANGE_M {
                 hits.push((range_m, determinant.abs() / ab.cross(&ac).norm(), index));
             }
         }
@@ -52,10 +58,15 @@ fn sub_ray(beam: &Beam, [left, up]: [f32; 2]) -> Beam {
 
 /// Holds every level to the oracle, and all levels to the same bits. Returns the hits of each beam's `offsets`.
 fn check(scene: &Scene, beams: Vec<Beam>, offsets: &[[f32; 2]]) -> Vec<Option<Hit>> {
-    let (pattern, fan) = (Pattern::from_beams(beams), (offsets.len() > 1).then(|| Fan::new(offsets.iter().copied())));
-    let hits = first_hits(Default::default(), &pattern.tiling, fan.as_ref(), scene, MAX_RANGE_M);
-    for level in osiray_simd::Level::available() {
-        assert!(first_hits(level, &pattern.tiling, fan.as_ref(), scene, MAX_RANGE_M) == hits, "{level:?} differs");
+    let (pattern, sub_rays) =
+        (Pattern::from_beams(beams), (offsets.len() > 1).then(|| SubRays::new(offsets.iter().copied())));
+    let hits =
+        ScanTracer::new(Default::default(), &pattern.packet_tree, sub_rays.as_ref()).first_hits(scene, MAX_RANGE_M);
+    for level in Level::available() {
+        assert!(
+            ScanTracer::new(level, &pattern.packet_tree, sub_rays.as_ref()).first_hits(scene, MAX_RANGE_M) == hits,
+            "{level:?} differs"
+        );
     }
     let rays: Vec<Beam> =
         pattern.beams().iter().flat_map(|beam| offsets.iter().map(|&offset| sub_ray(beam, offset))).collect();
@@ -65,7 +76,7 @@ fn check(scene: &Scene, beams: Vec<Beam>, offsets: &[[f32; 2]]) -> Vec<Option<Hi
         let agrees = match (hit, exact) {
             (Some(hit), Some((range_m, cos, body))) => {
                 (f64::from(hit.range_m) - range_m).abs() < TOLERANCE_M
-                    && hit.body == body
+                    && hit.body() == body
                     && (f64::from(hit.cos_incidence) - cos).abs() < 1e-3
             }
             (hit, exact) => hit.is_none() && exact.is_none(),
@@ -168,6 +179,7 @@ fn sphere(spin_s: f64, origin_m: f32) -> Vec<Beam> {
                 origin_m * ring as f32 / 24.0,
             ],
             ring,
+            ..Beam::default()
         }
     };
     (0..100).flat_map(|column| (0..=24).map(move |ring| (column, ring))).map(beam).collect()
@@ -220,7 +232,7 @@ fn the_sub_rays_of_wide_beams() {
     check_random_scenes(74..78, Vec3::zeros(), 0.0, &[[0.08, 0.0], [-0.03, 0.05], [0.0, -0.02]], |_| beams(0.0));
 }
 
-/// Narrow cones are where culling decides most.
+/// Narrow frusta are where culling decides most.
 #[test]
 fn dense_bundles_at_any_times() {
     check_random_scenes(40..64, UTM_M, 30.0, PENCIL, |rng| {
@@ -260,13 +272,17 @@ fn no_ray_slips_through_an_edge_or_a_corner() {
         }
         scene.bodies.push(body);
         let pattern = Pattern::from_beams(beams);
-        for level in osiray_simd::Level::available() {
-            // A fan's sub-rays take other arithmetic, so one of them is aimed there too.
-            let fans = [None, Some(Fan::new([[0.0; 2], [1e-3, 2e-3]].into_iter()))];
-            let hits =
-                fans.iter().flat_map(|fan| first_hits(level, &pattern.tiling, fan.as_ref(), &scene, MAX_RANGE_M));
+        for level in Level::available() {
+            // A sub_rays's sub-rays take other arithmetic, so one of them is aimed there too.
+            let samplings = [None, Some(SubRays::new([[0.0; 2], [1e-3, 2e-3]].into_iter()))];
+            let hits = samplings.iter().flat_map(|sub_rays| {
+                ScanTracer::new(level, &pattern.packet_tree, sub_rays.as_ref()).first_hits(&scene, MAX_RANGE_M)
+            });
             let misses = hits.filter(Option::is_none).count();
             assert_eq!(misses, 0, "seed {seed}, {level:?}");
+
+            let (top, mut tracer) = (SceneBvh::new(&scene, 0.1), RayTracer::default());
+            assert!(pattern.beams().iter().all(|beam| tracer.cast(level, &top, &ray_of(&scene, beam, 0.0)).is_some()));
         }
     }
 }
@@ -286,4 +302,90 @@ fn degenerate_triangles_are_never_hit() {
         scene.bodies.push(Body { object_id: 0, part, track: None });
     }
     assert!(check(&scene, sphere(0.0, 0.0), PENCIL).iter().all(Option::is_none));
+}
+
+fn ray_of(scene: &Scene, beam: &Beam, min_range_m: f32) -> Ray {
+    let sensor = scene.sensor_at(beam.time_s).pose;
+    Ray {
+        origin_m: placed(&sensor, beam.origin_m.map(f64::from).into()),
+        direction: sensor.rotation * Vec3::from(beam.direction()),
+        time_s: beam.time_s,
+        min_range_m,
+        max_range_m: MAX_RANGE_M as f32,
+    }
+}
+
+/// Whether a hit is the oracle's. Its triangle must lie where the ray ends, and its normal must give its incidence.
+fn is_right(scene: &Scene, beam: &Beam, min_range_m: f32, hit: Option<Hit>) -> bool {
+    let exact = oracle_beyond(scene, beam, 0.0, min_range_m.into());
+    let (Some(hit), Some((range_m, cos, index))) = (hit, exact) else {
+        return hit.is_none() && exact.is_none();
+    };
+    let (ray, body) = (ray_of(scene, beam, 0.0), &scene.bodies[hit.body()]);
+    let pose = scene.body_at(body, beam.time_s).pose;
+    let corners_m =
+        body.part.mesh.triangle(hit.triangle).corners.map(|at| placed(&pose, at.component_mul(&body.part.scale)));
+    let point_m = ray.origin_m + ray.direction * range_m;
+    let normal = hit.normal(scene, beam.time_s, ray.direction);
+    (f64::from(hit.range_m) - range_m).abs() < TOLERANCE_M
+        && hit.body() == index
+        && Bounds::of(corners_m).distance_to(point_m) < TOLERANCE_M
+        && normal.dot(&(point_m - corners_m[0])).abs() < TOLERANCE_M
+        && (normal.dot(&ray.direction) + cos).abs() < 1e-3
+}
+
+#[test]
+fn rays_go_on_behind_their_hits_and_name_the_triangle_and_its_normal() {
+    let (mut wrong, mut all, mut behind) = (0, 0, 0);
+    for (seed, offsets) in (80..86).zip([PENCIL, &[[0.0; 2], [2e-3, -1e-3]]].into_iter().cycle()) {
+        let scene = random_scene(&mut SmallRng::seed_from_u64(seed), UTM_M, 30.0);
+        let pattern = Pattern::from_beams(sphere(0.1, 0.1).into_iter().filter(|beam| beam.ring % 2 == 1).collect());
+        let sub_rays = (offsets.len() > 1).then(|| SubRays::new(offsets.iter().copied()));
+        let tracer = || ScanTracer::new(Level::default(), &pattern.packet_tree, sub_rays.as_ref());
+
+        let mut first = tracer();
+        let packets = first.cast(&scene, MAX_RANGE_M).iter();
+        let min_ranges_m = Vec::from_iter(packets.map(|hits| Lanes(hits.range_m.0.map(|range_m| range_m + 0.01))));
+        let mut second = tracer();
+        second.min_ranges_m = &min_ranges_m;
+
+        let rays = pattern.beams().iter().flat_map(|beam| offsets.iter().map(|&offset| sub_ray(beam, offset)));
+        for ((ray, first), second) in rays.zip(first.hits()).zip(second.first_hits(&scene, MAX_RANGE_M)) {
+            let min_range_m = first.map_or(MAX_RANGE_M as f32, |hit| hit.range_m + 0.01);
+            wrong += usize::from(!is_right(&scene, &ray, 0.0, first) || !is_right(&scene, &ray, min_range_m, second));
+            behind += usize::from(second.is_some());
+            all += 1;
+        }
+    }
+    // As in `check`, a few rays graze a surface or pass within rounding of an edge.
+    assert!(wrong <= 5 && behind > 500, "of {all} rays, {wrong} are wrong and {behind} hit twice");
+}
+
+#[test]
+fn single_rays_from_anywhere() {
+    let (mut wrong, mut hits, mut tracer) = (0, 0, RayTracer::default());
+    for seed in 90..100 {
+        let rng = &mut SmallRng::seed_from_u64(seed);
+        let scene = random_scene(rng, UTM_M, 30.0);
+        let top = SceneBvh::new(&scene, 0.1);
+        for _ in 0..1000 {
+            let [azimuth_rad, elevation_rad] = angles(vector(rng, 1.0).into());
+            let (origin_m, time_s) = (vector(rng, 30.0).cast().into(), -0.1 * rng.random::<f64>());
+            let beam = Beam { azimuth_rad, elevation_rad, origin_m, time_s, ..Beam::default() };
+            let ray = ray_of(&scene, &beam, if rng.random() { 0.0 } else { rng.random_range(0.0..30.0) });
+            let hit = tracer.cast(Level::default(), &top, &ray);
+            assert!(Level::available().into_iter().all(|level| tracer.cast(level, &top, &ray) == hit));
+            wrong += usize::from(!is_right(&scene, &beam, ray.min_range_m, hit));
+            hits += usize::from(hit.is_some());
+        }
+    }
+    assert!(wrong <= 5 && (2000..9000).contains(&hits), "of 10,000 rays, {wrong} are wrong and {hits} hit");
+    assert_eq!(
+        tracer.cast(
+            Level::default(),
+            &SceneBvh::new(&Scene::default(), 0.0),
+            &ray_of(&Scene::default(), &Beam::default(), 0.0)
+        ),
+        None
+    );
 }

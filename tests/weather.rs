@@ -6,7 +6,7 @@ use common::target::*;
 use common::*;
 use osiray::osi::osi3::environmental_conditions::{Fog, Precipitation};
 use osiray::osi::{Message, osi3};
-use osiray_models::lidar::PointKind;
+use osiray_models::cloud::PointKind;
 use osiray_world::NO_OBJECT;
 
 const SHEET: &str = "lidar.detection.range_m=100";

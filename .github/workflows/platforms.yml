@@ -46,7 +46,7 @@ jobs:
           export PATH=$RUNNER_TEMP/cross/bin:$PATH
           pip install -r .ci/cross-requirements.txt
           build() { cargo zigbuild --locked --release --target x86_64-unknown-linux-gnu.2.17 "$@"; }
-          build --lib --no-default-features
+          build -p osiray --lib --no-default-features
           cp target/x86_64-unknown-linux-gnu/release/libosiray.so dist
           OSIRAY_FMU_LIBRARY=dist/libosiray.so build --bin osiray
           cp target/x86_64-unknown-linux-gnu/release/osiray dist
@@ -56,7 +56,7 @@ jobs:
         env:
           RUSTFLAGS: -C target-feature=+crt-static
         run: |
-          cargo build --locked --release --lib --no-default-features
+          cargo build --locked --release -p osiray --lib --no-default-features
           cp target/release/osiray.dll dist
           OSIRAY_FMU_LIBRARY=dist/osiray.dll cargo build --locked --release --bin osiray
           cp target/release/osiray.exe dist
@@ -65,7 +65,7 @@ jobs:
         run: |
           rustup target add aarch64-apple-darwin x86_64-apple-darwin
           build() { cargo build --locked --release --target aarch64-apple-darwin --target x86_64-apple-darwin "$@"; }
-          build --lib --no-default-features
+          build -p osiray --lib --no-default-features
           lipo -create target/*-apple-darwin/release/libosiray.dylib -output dist/libosiray.dylib
           OSIRAY_FMU_LIBRARY=dist/libosiray.dylib build --bin osiray
           lipo -create target/*-apple-darwin/release/osiray -output dist/osiray

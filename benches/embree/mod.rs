@@ -8,7 +8,7 @@ use std::sync::Arc;
 use api::{Device, Tree};
 use osiray::SensorConfig;
 use osiray_models::scan::Beam;
-use osiray_trace::{Fan, Hit};
+use osiray_tracer::{Hit, SubRays};
 use osiray_world::{Body, Mesh, Scene, Vec3};
 
 use crate::common::time_ms;
@@ -58,8 +58,11 @@ pub struct Rays {
 }
 
 impl Rays {
-    pub fn new(beams: &[Beam], fan: Option<&Fan>, config: &SensorConfig) -> Self {
-        let (rows, mixes) = (config.scan.elevation.count as usize, fan.map_or(&[[1.0, 0.0, 0.0]][..], Fan::directions));
+    pub fn new(beams: &[Beam], sub_rays: Option<&SubRays>, config: &SensorConfig) -> Self {
+        let (rows, mixes) = (
+            config.scan.elevation.count as usize,
+            sub_rays.map_or(vec![[1.0, 0.0, 0.0]], |rays| rays.directions().collect()),
+        );
         let mut numbers: Vec<usize> = (0..beams.len() * mixes.len()).collect();
         numbers.sort_by_key(|number| (number / mixes.len() / rows / 4, number / mixes.len() % rows / 4));
         let direction = |&number: &usize| {

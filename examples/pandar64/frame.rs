@@ -4,10 +4,10 @@ use std::{error::Error, f64::consts::FRAC_PI_2, fs, path::Path};
 
 use nalgebra::Quaternion;
 use osiray::files::InFile;
-use osiray::files::clouds::{Cloud, CloudPoint, Field, Parsed, SheetReader, read_fields};
+use osiray::files::clouds::{CloudPoint, CsvReader, Field, LoadedCloud, Parsed, read_fields};
 use osiray::osi::{InputKind, Message};
 use osiray::{Sensor, SensorConfig};
-use osiray_tools::validate::{Ground, LabelledBox, Scene, label};
+use osiray_analysis::validate::{Ground, LabelledBox, Scene, label};
 use osiray_world::{NO_OBJECT, Pose, Rotation, Vec3};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -126,7 +126,7 @@ impl Frame {
 
 fn label_returns(returns: &mut [Return], boxes: &[LabelledBox]) {
     let points = returns.iter().map(|one| CloudPoint { position_m: one.place_m, ..one.point }).collect();
-    let mut placed = Cloud { points, pose: None };
+    let mut placed = LoadedCloud { points, pose: None };
     label(&mut placed, boxes);
     returns.iter_mut().zip(placed.points).for_each(|(one, labelled)| one.point.object_id = labelled.object_id);
 }
@@ -137,15 +137,15 @@ fn read_cuboids(path: &Path, origin_m: Vec3) -> Parsed<Vec<LabelledBox>> {
         &["position.x"], &["position.y"], &["position.z"], &["dimensions.x"], &["dimensions.y"], &["dimensions.z"],
         &["yaw"], &["cuboids.sensor_id"], &["label"], &["uuid"],
     ];
-    let (mut sheet, mut boxes) = (SheetReader::open(path, FIELDS, FIELDS.len(), |_| None)?, Vec::new());
-    while sheet.advance()? {
-        let [x, y, z, width, length, height, yaw_rad, sensor] = sheet.numbers()?;
+    let (mut csv, mut boxes) = (CsvReader::open(path, FIELDS, FIELDS.len(), |_| None)?, Vec::new());
+    while csv.advance()? {
+        let [x, y, z, width, length, height, yaw_rad, sensor] = csv.numbers()?;
         // What moves is labelled once more for the other lidar.
         if sensor <= 0.0 {
             boxes.push(LabelledBox {
                 id: boxes.len() as u64 + 1,
-                name: sheet.text(9).into(),
-                class: sheet.text(8).into(),
+                name: csv.text(9).into(),
+                class: csv.text(8).into(),
                 centre_m: Vec3::new(x, y, z) - origin_m,
                 size_m: Vec3::new(length, width, height),
                 yaw_rad: yaw_rad + FRAC_PI_2,

@@ -1,4 +1,4 @@
-//! The model against a real Pandar64 frame. `docs/validation.md` has the method and the results.
+//! The model against a real Pandar64 frame. `docs/validation-studies.md` has the method and the results.
 
 mod frame;
 
@@ -7,8 +7,8 @@ use std::{fs, path::Path, path::PathBuf, process::ExitCode};
 use clap::Parser;
 use frame::{Frame, Outcome, Return};
 use osiray::SensorConfig;
-use osiray::files::clouds::Cloud;
-use osiray_tools::validate::{Comparison, Group, Report, drop_what_the_scene_lacks, html};
+use osiray::files::clouds::LoadedCloud;
+use osiray_analysis::validate::{Comparison, Group, Report, drop_what_the_scene_lacks, html};
 
 /// One plane covers this much well.
 const SECTOR_DEG: f64 = 120.0;
@@ -52,7 +52,7 @@ impl Row {
 
 fn compare(frame: &Frame, sides: [&[Return]; 2], is_masked: bool) -> Comparison {
     let [mut real, mut simulated] =
-        sides.map(|side| Cloud { points: side.iter().map(|one| one.point).collect(), pose: None });
+        sides.map(|side| LoadedCloud { points: side.iter().map(|one| one.point).collect(), pose: None });
     if is_masked {
         let is_high: Vec<bool> = sides[0].iter().map(|one| frame.ground.is_cleared_by(one.place_m)).collect();
         drop_what_the_scene_lacks([&mut real, &mut simulated], &is_high);

@@ -51,7 +51,7 @@ unsafe extern "C" fn fmi2Instantiate(
         callback: callbacks.and_then(|callbacks| callbacks.logger).map(|log| Callback::Format(log, name.into())),
         environment: callbacks.map_or(ptr::null_mut(), |callbacks| callbacks.environment),
     };
-    super::instantiate((Fmi::V2, "fmi2Instantiate"), logger, guid, || match fmu_type {
+    super::instantiate(Fmi::V2, "fmi2Instantiate", logger, guid, || match fmu_type {
         CO_SIMULATION => resource_folder(&location.to_string_lossy()),
         _ => Err(ONLY_CO_SIMULATION.into()),
     })
@@ -68,10 +68,10 @@ macro_rules! accessors {
     ($($get:ident, $set:ident: $kind:ident as $c_type:ty, $to_c:expr, $from_c:expr;)*) => {
         functions! {$(
             $get(instance, references: References, count: usize, values: *mut $c_type) {
-                get(instance, (references, count, Type::$kind), values, $to_c)
+                get(instance, references, count, Type::$kind, values, $to_c)
             }
             $set(instance, references: References, count: usize, values: *const $c_type) {
-                set(instance, (references, count, Type::$kind), values, $from_c)
+                set(instance, references, count, Type::$kind, values, $from_c)
             }
         )*}
     };

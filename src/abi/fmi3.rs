@@ -40,7 +40,7 @@ macro_rules! instantiators {
             let logger = Logger { callback: log.map(Callback::Message), environment };
             // SAFETY: these last for the call, and all that is kept of them is copied.
             let (token, resources) = unsafe { (c_str(token), c_str(resources).to_string_lossy()) };
-            super::instantiate((Fmi::V3, stringify!($name)), logger, token, || match $refusal {
+            super::instantiate(Fmi::V3, stringify!($name), logger, token, || match $refusal {
                 Some(refusal) => Err(String::from(refusal)),
                 None => Ok((!resources.is_empty()).then(|| PathBuf::from(&*resources))),
             })
@@ -71,10 +71,10 @@ macro_rules! accessors {
     ($($get:ident, $set:ident: $kind:ident as $c_type:ty, $to_c:expr, $from_c:expr;)*) => {
         functions! {$(
             $get(instance, references: References, count: usize, values: *mut $c_type, value_count: usize) {
-                get(instance, (references, equal(count, value_count)?, Type::$kind), values, $to_c)
+                get(instance, references, equal(count, value_count)?, Type::$kind, values, $to_c)
             }
             $set(instance, references: References, count: usize, values: *const $c_type, value_count: usize) {
-                set(instance, (references, equal(count, value_count)?, Type::$kind), values, $from_c)
+                set(instance, references, equal(count, value_count)?, Type::$kind, values, $from_c)
             }
         )*}
     };
@@ -90,7 +90,7 @@ accessors! {
 /// For a type that no variable has, only an empty list is right.
 unsafe fn access_none(instance: &mut Instance, references: References, count: usize) -> Outcome {
     // SAFETY: the caller's promise.
-    unsafe { get_each(instance, (references, count, None), |_, _, _| Ok(Status::Ok)) }
+    unsafe { get_each(instance, references, count, None, |_, _, _| Ok(Status::Ok)) }
 }
 
 macro_rules! absent_types {
@@ -141,7 +141,7 @@ functions! {
     fmi3GetBinary(instance, references: References, count: usize, sizes: *mut usize, values: *mut *const u8, value_count: usize) {
         check_array(sizes, equal(count, value_count)?, "the list of sizes")?;
         check_array(values, count, "the list of values")?;
-        get_each(instance, (references, count, Some(Type::Binary)), |instance, index, variable| {
+        get_each(instance, references, count, Some(Type::Binary), |instance, index, variable| {
             let Key::Binary(port) = variable.key else { unreachable!("only a port is a Binary") };
             let bytes = instance.bytes(port, variable.sensor)?;
             store(sizes.add(index), bytes.len(), "a size")?;
@@ -152,7 +152,7 @@ functions! {
     fmi3SetBinary(instance, references: References, count: usize, sizes: *const usize, values: *const *const u8, value_count: usize) {
         let sizes = array(sizes, equal(count, value_count)?, "the list of sizes")?;
         let values = array(values, count, "the list of values")?;
-        set_each(instance, (references, count, Some(Type::Binary)), |index| match sizes[index] {
+        set_each(instance, references, count, Some(Type::Binary), |index| match sizes[index] {
             size if i32::try_from(size).is_ok() => array(values[index], size, "a value").map(Given::Bytes),
             size => Err(format!("a message cannot have {} bytes", size as isize)),
         })

@@ -77,7 +77,8 @@ unsafe fn call(component: *mut Instance, function: &str, body: impl FnOnce(&mut 
 
 /// `resources` gives their folder, or the reason to refuse. Null after logging why.
 fn instantiate(
-    (fmi, function): (Fmi, &str),
+    fmi: Fmi,
+    function: &str,
     logger: Logger,
     token: &CStr,
     resources: impl FnOnce() -> Result<Option<PathBuf>, String>,
@@ -139,7 +140,9 @@ unsafe fn store<T>(place: *mut T, value: T, name: &str) -> Outcome {
 /// Calls `read` with the index and the variable of each reference.
 unsafe fn get_each(
     instance: &mut Instance,
-    (references, count, kind): (*const u32, usize, Option<Type>),
+    references: *const u32,
+    count: usize,
+    kind: Option<Type>,
     mut read: impl FnMut(&mut Instance, usize, Variable) -> Outcome,
 ) -> Outcome {
     // SAFETY: the caller's promise.
@@ -152,15 +155,17 @@ unsafe fn get_each(
 /// Sets the variable of each reference to what `given` has for its index: all of them, or none.
 unsafe fn set_each<'a>(
     instance: &mut Instance,
-    variables: (*const u32, usize, Option<Type>),
+    references: *const u32,
+    count: usize,
+    kind: Option<Type>,
     given: impl Fn(usize) -> Result<Given<'a>, String>,
 ) -> Outcome {
     // SAFETY: the caller's promise.
     unsafe {
-        get_each(instance, variables, |instance, index, variable| {
+        get_each(instance, references, count, kind, |instance, index, variable| {
             instance.check_set(variable, &given(index)?).map(|()| Status::Ok)
         })?;
-        get_each(instance, variables, |instance, index, variable| {
+        get_each(instance, references, count, kind, |instance, index, variable| {
             instance.set(variable, given(index)?);
             Ok(Status::Ok)
         })
@@ -170,14 +175,16 @@ unsafe fn set_each<'a>(
 /// Both `references` and `values` have `count` elements.
 unsafe fn get<T>(
     instance: &mut Instance,
-    (references, count, kind): (*const u32, usize, Type),
+    references: *const u32,
+    count: usize,
+    kind: Type,
     values: *mut T,
     convert: impl Fn(&Value) -> T,
 ) -> Outcome {
     // SAFETY: the caller's promise.
     unsafe {
         check_array(values, count, "the list of values")?;
-        get_each(instance, (references, count, Some(kind)), |instance, index, variable| {
+        get_each(instance, references, count, Some(kind), |instance, index, variable| {
             store(values.add(index), convert(instance.get(variable)?), "a value")
         })
     }
@@ -186,14 +193,16 @@ unsafe fn get<T>(
 /// Both `references` and `values` have `count` elements.
 unsafe fn set<T: Copy>(
     instance: &mut Instance,
-    (references, count, kind): (*const u32, usize, Type),
+    references: *const u32,
+    count: usize,
+    kind: Type,
     values: *const T,
     convert: impl Fn(T) -> Value,
 ) -> Outcome {
     // SAFETY: the caller's promise.
     unsafe {
         let values = array(values, count, "the list of values")?;
-        set_each(instance, (references, count, Some(kind)), |index| Ok(Given::Scalar(convert(values[index]))))
+        set_each(instance, references, count, Some(kind), |index| Ok(Given::Scalar(convert(values[index]))))
     }
 }
 
@@ -214,8 +223,8 @@ mod tests {
         let mut log = Vec::<String>::new();
         let logger = Logger { callback: Some(Callback::Message(record)), environment: (&raw mut log).cast() };
         let token = std::ffi::CString::new(GUID).unwrap();
-        assert!(instantiate((Fmi::V3, "new"), logger.clone(), &token, || panic!("early")).is_null());
-        let component = instantiate((Fmi::V3, "new"), logger, &token, || Ok(None));
+        assert!(instantiate(Fmi::V3, "new", logger.clone(), &token, || panic!("early")).is_null());
+        let component = instantiate(Fmi::V3, "new", logger, &token, || Ok(None));
         let start = |instance: &mut Instance| instance.enter_initialisation(None).and(instance.exit_initialisation());
         let step = |instance: &mut Instance| instance.step(0.0, 0.1);
         // SAFETY: the component lives until it is freed.

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use osiray::osi::{InputKind, Message, SensorDataBuffer, osi3};
 use osiray::{Sensor, SensorConfig};
-use osiray_models::lidar::Point;
+use osiray_models::cloud::Point;
 
 pub const HOST: u64 = 1;
 pub const CAR_M: [f64; 3] = [4.5, 1.8, 1.5];

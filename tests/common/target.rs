@@ -1,7 +1,7 @@
 //! A test range: many beams, nearly parallel, on a flat target.
 
 use osiray::osi::osi3;
-use osiray_models::lidar::{Point, PointKind};
+use osiray_models::cloud::{Point, PointKind};
 
 use super::{block, points, sensor, truth};
 

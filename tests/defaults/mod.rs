@@ -13,7 +13,7 @@ use osiray::osi::osi3::moving_object::{Type as Kind, vehicle_classification::Typ
 use osiray::osi::osi3::stationary_object::classification::Type as Fixture;
 use osiray::osi::{InputKind, Message, osi3};
 use osiray::{Scan, Sensor};
-use osiray_models::lidar::Point;
+use osiray_models::cloud::Point;
 use osiray_world::{NO_OBJECT, Vec3, placed};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use roads::{COARSE, Probe, add_road, car};

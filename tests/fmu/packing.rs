@@ -1,7 +1,7 @@
 //! What goes into the archive, and the files that are made from the table of variables.
 
 use osiray_fmi::variables::{Key, Type, Use, Variable};
-use osiray_fmi::{Fmi, GUID, Layout};
+use osiray_fmi::{Contents, Fmi, GUID};
 use osiray_tools::fmu::{Library, Package};
 
 use super::*;
@@ -24,7 +24,7 @@ fn the_committed_model_description_is_current() {
 #[test]
 fn the_manuals_table_of_variables_is_current() {
     const HEAD: &str = "| Name | Type | Kind | In a rig | Meaning |\n|---|---|---|---|---|\n";
-    let [lone, rig] = [1, 2].map(|count| Layout { sensors: vec![String::new(); count], slots: 0, sectors: 1 });
+    let [lone, rig] = [1, 2].map(|count| Contents { sensors: vec![String::new(); count], slots: 0, sectors: 1 });
     let line = |variable: Variable| {
         let row = variable.key.row();
         let kind = match row.usage {
@@ -53,15 +53,15 @@ fn the_manuals_table_of_variables_is_current() {
 
 #[test]
 fn a_reference_leads_back_to_its_variable() {
-    let layout = Layout { sensors: vec![String::new(); 3], slots: 2, sectors: 5 };
+    let contents = Contents { sensors: vec![String::new(); 3], slots: 2, sectors: 5 };
     for (fmi, count) in [(Fmi::V2, 38 + 2 * 16 + 3 * 49), (Fmi::V3, 25 + 2 * 12 + 3 * 49)] {
-        let all: Vec<_> = Variable::all(&layout, fmi).collect();
+        let all: Vec<_> = Variable::all(&contents, fmi).collect();
         assert_eq!(all.len(), count);
-        assert!(all.iter().all(|&variable| Variable::find(variable.reference(), &layout, fmi) == Some(variable)));
+        assert!(all.iter().all(|&variable| Variable::find(variable.reference(), &contents, fmi) == Some(variable)));
         assert_eq!(all.iter().any(|variable| variable.key.row().kind == Type::Binary), fmi == Fmi::V3);
         let beyond =
             [Key::Valid.of(3), Key::Seed.of(1), Key::Slot(2, 0).of(0), Key::Slot(0, 22).of(0), Key::Sector(5).of(0)];
-        assert!(beyond.iter().all(|variable| Variable::find(variable.reference(), &layout, fmi).is_none()));
+        assert!(beyond.iter().all(|variable| Variable::find(variable.reference(), &contents, fmi).is_none()));
     }
 }
 
@@ -77,13 +77,24 @@ fn packing_twice_gives_the_same_bytes() {
 
 /// A header of zeros but for `fields`, and then `text`.
 fn binary(fields: &[(usize, &[u8])], text: &str) -> Vec<u8> {
-    let mut bytes = [&[0; 256], text.as_bytes()].concat();
+    let mut bytes = [&[0; 512], text.as_bytes()].concat();
     fields.iter().for_each(|(start, field)| bytes[*start..][..field.len()].copy_from_slice(field));
     bytes
 }
 
 fn dll(machine: u16, text: &str) -> Vec<u8> {
-    binary(&[(0, b"MZ"), (0x3c, &[128]), (128, b"PE"), (132, &machine.to_le_bytes()), (151, &[0x20])], text)
+    binary(
+        &[
+            (0, b"MZ"),
+            (0x3c, &[128]),
+            (128, b"PE"),
+            (132, &machine.to_le_bytes()),
+            (148, &[112]),
+            (151, &[0x20]),
+            (152, &[0x0b, 2]),
+        ],
+        text,
+    )
 }
 
 fn dylib(processor: u8) -> Vec<u8> {
@@ -93,10 +104,10 @@ fn dylib(processor: u8) -> Vec<u8> {
 #[test]
 fn each_library_goes_into_the_folder_of_its_platform() {
     let (intel, arm) = (dylib(7), dylib(12));
-    let [first, second, size] = [256, 256 + intel.len(), intel.len()].map(|number| (number as u32).to_be_bytes());
+    let [first, second, size] = [512, 512 + intel.len(), intel.len()].map(|number| (number as u32).to_be_bytes());
     let head =
         binary(&[(0, b"\xca\xfe\xba\xbe"), (7, &[2]), (16, &first), (20, &size), (36, &second), (40, &size)], "");
-    let elf = |machine| binary(&[(0, b"\x7fELF"), (16, &[3]), (18, &[machine])], GUID);
+    let elf = |machine| binary(&[(0, b"\x7fELF\x02\x01\x01"), (16, &[3]), (18, &[machine])], GUID);
     for (bytes, in_2, in_3) in [
         (dll(0x8664, GUID), "win64/osiray.dll", &["x86_64-windows/osiray.dll"][..]),
         (dll(0x14c, GUID), "win32/osiray.dll", &["x86-windows/osiray.dll"]),
@@ -136,10 +147,13 @@ fn pack_adds_libraries_and_refuses_the_wrong_ones() {
         (fs::read(env!("CARGO_BIN_EXE_osiray")).unwrap(), "is a program"),
         (dll(0x8664, "another model"), "is not osiray's library"),
         (dll(0x8664, &GUID.replace(env!("CARGO_PKG_VERSION"), "0.0.0")), "is of another release"),
-        (dll(0x200, GUID), "is for a processor (type 0x200)"),
+        (dll(0x200, GUID), "is for a processor (Unknown)"),
         (own[..own.len() / 2].into(), "is cut off"),
         // One segment, of 4096 bytes.
-        (binary(&[(0, &dylib(7)[..16]), (16, &[1]), (32, &[0x19]), (81, &[16])], GUID), "is cut off"),
+        (
+            binary(&[(0, &dylib(7)[..16]), (16, &[1]), (20, &[72]), (32, &[0x19]), (36, &[72]), (81, &[16])], GUID),
+            "is cut off",
+        ),
     ] {
         write("wrong", &bytes);
         folder.run("pack --library wrong -o b.fmu").ends(1, &format!("wrong: {cause}"));

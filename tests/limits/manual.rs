@@ -41,7 +41,7 @@ fn the_manual_states_the_limits_that_the_code_has() {
             (figures(stated), Vec::from_iter(comment.split_whitespace().take_while(|&word| word != "-->")));
         assert_eq!(figures.len(), names.len(), "{stated}");
         for (figure, name) in figures.iter().zip(names) {
-            assert!(constants(&source, name).contains(figure), "{name} is not {figure}");
+            assert_eq!(constants(&source, name), [*figure], "{name}");
         }
     }
 }

@@ -90,7 +90,8 @@ fn a_warning_about_the_input_comes_once_and_one_about_a_sensor_names_it() {
 fn input_past_a_limit_is_refused_by_name() {
     let mut sensor = sensor("tis", "");
     let crowd = [0x2a, 0].repeat(MAX_MOVING_OBJECTS + 1);
-    let mut refusal = |frame: &[u8], time_ns| sensor.feed(InputKind::GroundTruth, frame, time_ns).unwrap_err().0;
+    let mut refusal =
+        |frame: &[u8], time_ns| sensor.feed(InputKind::GroundTruth, frame, time_ns).unwrap_err().to_string();
     assert_eq!(refusal(&crowd, 0), "it has 100001 moving objects; the limit is 100000");
     assert!(refusal(&vec![0; osiray::osi::MAX_MESSAGE_BYTES + 1], 0).contains("bytes; the limit is"));
     assert!(refusal(&crowd[..2], i64::MAX).contains("250 years"));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use osiray_models::scan::{Beam, Pattern, angles, direction};
 use osiray_models::tis::Signal::*;
 use osiray_tools::scenario::Street;
-use osiray_trace::first_hits;
+use osiray_tracer::ScanTracer;
 use osiray_world::{NO_OBJECT, Rotation, Scene, Sides, Vec3, placed};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
@@ -213,10 +213,12 @@ fn check_against_brute_force(sensor: &mut Sensor, truth: &osi3::GroundTruth) -> 
     };
     let bundle = Pattern::from_beams(grid.filter(|&[u, v]| radius(u, v) < 1.0).map(ray).collect());
     let mut sampled = BTreeMap::new();
-    for hit in
-        first_hits(Default::default(), &bundle.tiling, None, scene, config.range.max_m - 0.01).into_iter().flatten()
+    for hit in ScanTracer::new(Default::default(), &bundle.packet_tree, None)
+        .first_hits(scene, config.range.max_m - 0.01)
+        .into_iter()
+        .flatten()
     {
-        let nearest_m = sampled.entry(scene.bodies[hit.body].object_id).or_insert(f32::MAX);
+        let nearest_m = sampled.entry(scene.bodies[hit.body()].object_id).or_insert(f32::MAX);
         *nearest_m = hit.range_m.min(*nearest_m);
     }
     assert!(readings.len() < 100, "the beam is full");

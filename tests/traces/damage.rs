@@ -4,8 +4,8 @@ use std::path::Path;
 
 use mcap::{Compression, WriteOptions};
 use osiray::files::clouds::Scans;
-use osiray::files::{Choice, Origin, Trace, TraceKind};
-use osiray_tools::validate::{Calibration, Poses, read_boxes};
+use osiray::files::{Origin, Trace, TraceKind, TraceSelection};
+use osiray_analysis::validate::{Calibration, Poses, read_boxes};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 use super::*;
@@ -64,7 +64,7 @@ fn is_cloud(path: &Path) -> bool {
 fn traces() {
     let (folder, messages) = (with_trace(), encoded(&drive(4)));
     let is_trace = |path: &Path| {
-        let choice = Choice { wanted: TraceKind::SCENES, channel: None, stated: None };
+        let choice = TraceSelection { wanted: TraceKind::SCENES, channel: None, stated: None };
         Trace::open(&Origin::File(path.into()), choice)
             .is_ok_and(|mut trace| std::iter::from_fn(|| trace.next_frame().transpose()).all(|frame| frame.is_ok()))
     };

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use liblzma::stream::{LzmaOptions, Stream};
-use osiray::files::{Choice, Origin, Trace, TraceKind};
+use osiray::files::{Origin, Trace, TraceKind, TraceSelection};
 use prost_reflect::{DescriptorPool, DynamicMessage, text_format::FormatOptions};
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
@@ -109,7 +109,7 @@ fn neither_layout_nor_unknown_fields_change_what_a_text_says() {
             varied.extend([&line, " ", extra.unwrap_or(&""), [" ", "\n", "\r\n\n\t"].choose(&mut random).unwrap()]);
         }
         fs::write(folder.path("a.txth"), &varied).unwrap();
-        let choice = Choice { wanted: TraceKind::SCENES, channel: None, stated: None };
+        let choice = TraceSelection { wanted: TraceKind::SCENES, channel: None, stated: None };
         let mut trace = Trace::open(&Origin::File(folder.path("a.txth")), choice).unwrap();
         let found = std::iter::from_fn(|| trace.next_frame().unwrap());
         assert_eq!(Vec::from_iter(found.map(|frame| osi3::GroundTruth::decode(&*frame).unwrap())), sent, "case {case}");

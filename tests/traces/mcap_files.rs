@@ -42,7 +42,8 @@ fn a_channel_is_picked_or_the_refusal_lists_them() {
     let channels =
         [("long", TRUTH, &messages[..]), ("short", TRUTH, &messages[..3]), ("scans", "osi3.SensorData", &data)];
     let file = mcap_file(WriteOptions::new(), &channels);
-    run(&folder, &file, "").ends(1, "name one with --channel; it has \"long\" (osi3.GroundTruth), \"short\"");
+    run(&folder, &file, "").ends(1, "one must be named; it has \"long\" (osi3.GroundTruth), \"short\"");
+    run(&folder, &file, "").ends(1, "; see --channel");
     run(&folder, &file, "--channel short").ends(0, "2 scans");
     run(&folder, &file, "--channel scans").ends(1, "with no SensorView in it");
     run(&folder, &file, "--channel none").ends(1, "no channel \"none\" of osi3.SensorView or osi3.GroundTruth");

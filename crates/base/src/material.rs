@@ -16,6 +16,8 @@ macro_rules! materials {
         impl MaterialName {
             /// How many there are.
             pub const COUNT: usize = [$(Self::$name),*].len();
+            /// Each at the index of its number.
+            pub const ALL: [Self; Self::COUNT] = [$(Self::$name),*];
         }
 
         /// What a triangle is made of: a built-in material, or one that an asset brings.

@@ -39,6 +39,7 @@ impl SensorConfig {
 }
 
 impl Mounting {
+    /// Names the first value that is out of its range.
     pub fn check(&self, carrier: Carrier) -> Checked {
         let reach_m = if carrier == Carrier::World { 1e9 } else { 1000.0 };
         let reason = "needs x_m, y_m and z_m while carrier is \"world\"";

@@ -1,7 +1,10 @@
 //! Sensor files and rig files: their settings, presets, merging, checks and limits.
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
 mod check;
-mod idle;
+mod ineffective;
+#[doc(hidden)]
 pub mod json;
 mod lidar;
 mod limits;
@@ -20,8 +23,9 @@ pub use osiray_base::material::MaterialName;
 pub use presets::{DEFAULT_PRESET, preset_names};
 #[cfg(feature = "schema")]
 pub use schema::json_schema;
-pub use {lidar::*, limits::*, paths::visit_paths, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
-pub use {paths::visit_strings, source::explain, source::nearest};
+pub use {lidar::*, limits::*, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
+#[doc(hidden)]
+pub use {paths::visit_paths, paths::visit_strings, source::explain, source::nearest};
 
 /// Why a sensor's settings cannot be used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -31,10 +35,16 @@ pub enum ConfigError {
     Source(String),
     /// One setting is wrong.
     #[error("{key}: {reason}")]
-    Setting { key: String, reason: String },
+    Setting {
+        /// Its path, with dots.
+        key: String,
+        /// What is wrong with it.
+        reason: String,
+    },
 }
 
 impl ConfigError {
+    /// A fault in the setting that has this key.
     pub fn setting(key: impl Into<String>, reason: impl ToString) -> Self {
         Self::Setting { key: key.into(), reason: reason.to_string() }
     }

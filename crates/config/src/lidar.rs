@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{Checked, require, within};
 
+/// The cross-section of a beam.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -16,6 +17,7 @@ pub enum BeamShape {
     Pencil,
     /// Round, as wide as `azimuth_width_deg`.
     Cone,
+    /// An ellipse with both widths.
     Elliptic,
     /// Rectangular.
     Pyramid,
@@ -26,8 +28,11 @@ pub enum BeamShape {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct BeamConfig {
+    /// Its cross-section.
     pub shape: BeamShape,
+    /// From left to right.
     pub azimuth_width_deg: f64,
+    /// From top to bottom.
     pub elevation_width_deg: f64,
 }
 
@@ -47,20 +52,26 @@ impl BeamConfig {
     }
 }
 
+/// How a lidar detects echoes and what it reports of them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct LidarConfig {
+    /// It sets the loss in fog, and picks among measured materials.
     pub wavelength_nm: f64,
     /// Without it every surface in range returns a point, and weather has no effect.
     pub detection: Option<Detection>,
+    /// Random errors of each point.
     pub noise: LidarNoise,
+    /// The steps of the readings.
     pub quantisation: Quantisation,
+    /// Which echoes of a beam are reported.
     pub returns: Returns,
     /// Surfaces closer together than this merge into one echo.
     pub echo_separation_m: f64,
     /// How many rays sample a wide beam.
     pub sub_rays: u32,
+    /// What the intensity stands for.
     pub intensity: IntensityScale,
     /// Replaces how these materials reflect.
     pub materials: BTreeMap<MaterialName, Reflectance>,
@@ -87,9 +98,12 @@ impl Default for LidarConfig {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Detection {
+    /// The range that the data sheet states.
     pub range_m: f64,
+    /// Of the target, as a share of 1.
     #[serde(default = "Detection::usual_reflectivity")]
     pub reflectivity: f64,
+    /// That the target is detected, as a share of 1.
     #[serde(default = "Detection::usual_probability")]
     pub probability: f64,
     /// Another range of the same probability. It sets how fast the signal falls, which is otherwise with range squared.
@@ -104,11 +118,14 @@ pub struct Detection {
     pub haze_reflectivity: f64,
 }
 
+/// A range at which a target is detected.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RangePoint {
+    /// How far away the target is.
     pub range_m: f64,
+    /// Of the target, as a share of 1.
     pub reflectivity: f64,
 }
 
@@ -158,7 +175,9 @@ pub struct LidarNoise {
     pub range_m: f64,
     /// Of an echo as weak as that of the data sheet's target at its range.
     pub range_at_limit_m: f64,
+    /// Of the aim, to the side.
     pub azimuth_deg: f64,
+    /// Of the aim, up and down.
     pub elevation_deg: f64,
 }
 
@@ -167,17 +186,24 @@ pub struct LidarNoise {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Quantisation {
+    /// The step of the range.
     pub range_m: f64,
+    /// The step of the azimuth.
     pub azimuth_deg: f64,
+    /// The step of the intensity and the reflectivity.
     pub intensity_percent: f64,
 }
 
+/// Which echoes of a beam are reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Returns {
+    /// The nearest.
     First,
+    /// The one with the most power.
     Strongest,
+    /// The farthest.
     Last,
     /// The last and the strongest of the others.
     Dual,
@@ -186,6 +212,7 @@ pub enum Returns {
 }
 
 impl Returns {
+    /// No mode reports more for one beam.
     pub const MOST_ECHOES: usize = 4;
 
     /// How many points one beam can give.
@@ -223,6 +250,7 @@ pub struct Reflectance {
 }
 
 impl LidarConfig {
+    /// The values that `sub_rays` can have.
     pub const SUB_RAY_COUNTS: [u32; 4] = [1, 7, 19, 37];
 
     pub(super) fn check(&self) -> Checked {
@@ -254,6 +282,7 @@ impl LidarConfig {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Weather {
+    /// The rate of rainfall.
     pub rain_mm_h: Option<f64>,
     /// The meteorological optical range, at which 5 % of visible light is left.
     pub visibility_m: Option<f64>,
@@ -268,6 +297,7 @@ impl Weather {
         Self { rain_mm_h: self.rain_mm_h.or(other.rain_mm_h), visibility_m: self.visibility_m.or(other.visibility_m) }
     }
 
+    /// Names the first value that is out of its range.
     pub fn check(&self) -> Checked {
         self.rain_mm_h.map_or(Ok(()), |rain_mm_h| within("weather.rain_mm_h", rain_mm_h, 0.0..=1000.0))?;
         self.visibility_m

@@ -15,6 +15,7 @@ const MAX_NAME_LENGTH: usize = 64;
 /// The sensors of one rig, in the order of its file.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct RigConfig {
+    /// Each with its name, in the order of the rig's file.
     #[serde(serialize_with = "by_name")]
     pub sensors: Vec<(String, SensorConfig)>,
 }
@@ -38,10 +39,14 @@ impl RigConfig {
 
     /// As [`Self::load`], followed by assignments: `seed=1` is for all sensors, and `sensors.front.seed=1` for one.
     pub fn load_with(source: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
+        Self::load_assigned(source, &Vec::from_iter(assignments.iter().map(AsRef::as_ref)))
+    }
+
+    fn load_assigned(source: &str, assignments: &[&str]) -> Result<Self, ConfigError> {
         let (members, folder) = read(source)?;
         check_count(members.len())?;
         members.keys().try_for_each(|name| check_name(name))?;
-        let assignments = assignments.iter().map(|assignment| addressed(assignment.as_ref(), &members));
+        let assignments = assignments.iter().map(|assignment| addressed(assignment, &members));
         let assignments = assignments.collect::<Result<Vec<_>, _>>()?;
 
         let load = |(name, sensor): (&String, &Value)| {

@@ -14,6 +14,7 @@ pub use free::{Direction, Rosette};
 use super::check::{Checked, require, within};
 use super::{ConfigError, MAX_BEAMS};
 
+#[doc(hidden)]
 pub const NEEDS_CHANNELS: &str = "needs channels, from scan.channels or scan.calibration";
 
 /// Where the beams point and when they fire.
@@ -23,13 +24,18 @@ pub const NEEDS_CHANNELS: &str = "needs channels, from scan.channels or scan.cal
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ScanConfig {
+    /// How the beams of a grid are spaced.
     pub grid: Grid,
+    /// Which beams fire together, and in what order.
     pub order: FiringOrder,
+    /// Scans in a second.
     pub rate_hz: f64,
     /// Scan n ends at this time plus n periods.
     #[serde(default)]
     pub offset_s: f64,
+    /// The columns.
     pub azimuth: Axis,
+    /// The rows of a grid.
     pub elevation: Axis,
     /// The part of a channel table's sweep in which it fires. The head takes its time over the rest too.
     #[serde(default)]
@@ -37,8 +43,10 @@ pub struct ScanConfig {
     /// Takes the place of `elevation`.
     #[serde(default)]
     pub channels: Option<Vec<ChannelGroup>>,
+    /// A list of free directions.
     #[serde(default)]
     pub directions: Option<Vec<Direction>>,
+    /// The pattern of two turning prisms.
     #[serde(default)]
     pub rosette: Option<Rosette>,
     /// How fast a list or a rosette is fired.
@@ -53,19 +61,23 @@ pub struct ScanConfig {
 }
 
 impl ScanConfig {
+    /// The time of one scan, rounded to the clock.
     pub fn period_ns(&self) -> i64 {
         (1e9 / self.rate_hz).round() as i64
     }
 
+    /// The same in seconds.
     pub fn period_s(&self) -> f64 {
         self.period_ns() as f64 / 1e9
     }
 
+    /// `offset_s`, rounded to the clock.
     pub fn offset_ns(&self) -> i64 {
         (1e9 * self.offset_s).round() as i64
     }
 }
 
+/// How the beams of a grid are spaced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -76,6 +88,7 @@ pub enum Grid {
     Cartesian,
 }
 
+/// Which beams fire together, and in what order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -84,9 +97,11 @@ pub enum FiringOrder {
     Matrix,
     /// One column at a time: a spinning lidar.
     Columns,
+    /// One row at a time.
     Rows,
     /// One beam at a time, row after row.
     BeamsByRow,
+    /// One beam at a time, column after column.
     BeamsByColumn,
 }
 
@@ -95,8 +110,11 @@ pub enum FiringOrder {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Axis {
+    /// The field of view, from edge to edge.
     pub fov_deg: f64,
+    /// The middle of the field of view.
     pub center_deg: f64,
+    /// The number of columns or rows.
     pub count: u32,
     /// Fire from right to left, or from bottom to top.
     #[serde(default)]
@@ -108,12 +126,15 @@ pub struct Axis {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Window {
+    /// Its width.
     pub fov_deg: f64,
+    /// Its middle, positive to the left.
     #[serde(default)]
     pub center_deg: f64,
 }
 
 impl Window {
+    /// Whether an azimuth is within it.
     pub fn holds(&self, azimuth_deg: f64) -> bool {
         const ROUNDING_DEG: f64 = 1e-9;
         (self.center_deg + self.fov_deg / 2.0 - azimuth_deg + ROUNDING_DEG).rem_euclid(360.0) < self.fov_deg
@@ -121,6 +142,7 @@ impl Window {
 }
 
 impl ScanConfig {
+    /// Names the first setting that is out of its range or contradicts another.
     pub fn check(&self) -> Checked {
         within("scan.rate_hz", self.rate_hz, 0.1..=100_000.0)?;
         within("scan.offset_s", self.offset_s, -1e6..=1e6)?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::idle::idle_settings;
+use super::ineffective::ineffective_settings;
 use super::json::{is_inline, parse, read};
 use super::paths::anchor_paths;
 use super::presets::{TIS_PRESET, preset_text};
@@ -20,27 +20,43 @@ impl SensorConfig {
 
     /// As [`Self::load`], followed by assignments such as `scan.rate_hz=20`.
     pub fn load_with(sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
-        Self::load_in(Path::new(""), sensor, assignments)
+        Self::load_in(Path::new(""), sensor, &Vec::from_iter(assignments.iter().map(AsRef::as_ref)))
     }
 
     /// The paths in `sensor` count from `folder`, and those in `assignments` from the working folder.
-    pub(super) fn load_in(folder: &Path, sensor: &str, assignments: &[impl AsRef<str>]) -> Result<Self, ConfigError> {
+    ///
+    /// It is not generic, or each caller's crate would compile the reading of all settings again.
+    pub(super) fn load_in(folder: &Path, sensor: &str, assignments: &[&str]) -> Result<Self, ConfigError> {
         let (mut typed, mut files) = (Value::Null, SourceFiles::default());
         let mut tree = resolve(sensor, folder, 0, &mut typed, &mut files)?;
         for assignment in assignments {
-            let mut layer = parse_assignment(assignment.as_ref())?;
+            let mut layer = parse_assignment(assignment)?;
             anchor_paths(&mut layer, Path::new(""));
             merge(&mut typed, layer.clone());
             merge(&mut tree, layer);
         }
         make_whole(&mut tree);
-        let mut config: Self = serde_path_to_error::deserialize(&tree).map_err(|error| explain(&error, &tree))?;
+        let mut config = Self::from_tree(&tree)?;
         let warning = config.scan.adopt_mode(&typed)?;
         config.check()?;
-        config.warnings = idle_settings(&typed, &config);
+        config.warnings = ineffective_settings(&typed, &config);
         config.warnings.extend(warning);
         config.files = files;
         Ok(config)
+    }
+
+    /// The settings in a tree that has them all. Nothing is merged or checked.
+    #[doc(hidden)]
+    #[inline(never)]
+    pub fn from_tree(tree: &Value) -> Result<Self, ConfigError> {
+        serde_path_to_error::deserialize(tree).map_err(|error| explain(&error, tree))
+    }
+
+    /// The inverse of [`Self::from_tree`].
+    #[doc(hidden)]
+    #[inline(never)]
+    pub fn to_tree(&self) -> Value {
+        serde_json::json!(self)
     }
 
     /// Every setting as JSON. Loading the text gives these settings again.
@@ -140,6 +156,7 @@ fn parse_assignment(assignment: &str) -> Result<Value, ConfigError> {
     Ok(key.trim().rsplit('.').fold(value, |inner, name| Value::Object(Map::from_iter([(name.to_owned(), inner)]))))
 }
 
+#[doc(hidden)]
 pub fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Value) -> ConfigError {
     let message = error.inner().to_string();
     // Serde quotes the unknown name first and the valid ones after it.
@@ -167,6 +184,7 @@ pub fn explain(error: &serde_path_to_error::Error<serde_json::Error>, tree: &Val
     ConfigError::setting(error.path().to_string(), reason)
 }
 
+#[doc(hidden)]
 pub fn nearest<'a>(typed: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), name);
     valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))

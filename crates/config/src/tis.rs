@@ -12,6 +12,7 @@ use super::{BeamConfig, BeamShape, MAX_READINGS};
 /// Of one beam without `max_targets`: more than a radar has range cells.
 const MAX_TARGETS: usize = 1000;
 
+/// The settings of a Technology Independent Sensor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
@@ -22,7 +23,9 @@ pub struct TisConfig {
     pub coherent: bool,
     /// For each beam; the nearest are kept. With null, all that it sees, up to 1000.
     pub max_targets: Option<u32>,
+    /// How readings are put into slots.
     pub slots: SlotOrder,
+    /// How closely a wide beam searches for the nearest visible point.
     pub accuracy_percent: f64,
     /// Takes the place of the even layout.
     pub beams: Option<Vec<ListedBeam>>,
@@ -30,7 +33,9 @@ pub struct TisConfig {
     pub sort_beams: bool,
     /// Without it every object is seen, and there is no energy loss.
     pub response_model: bool,
+    /// The cross-sections of objects.
     pub responses: Vec<Response>,
+    /// For the radar equation.
     pub wavelength_m: f64,
     /// Of each antenna.
     pub gain_db: f64,
@@ -40,7 +45,9 @@ pub struct TisConfig {
     pub threshold_db: Option<f64>,
     /// The sizes of the resolution cells; 0 for none.
     pub cells: Spherical,
+    /// Errors that grow with time.
     pub drift: TisDrift,
+    /// Random errors.
     pub noise: TisNoise,
 }
 
@@ -73,6 +80,7 @@ impl TisConfig {
         self.max_targets.map_or((MAX_READINGS as usize / beams).min(MAX_TARGETS), |most| most as usize)
     }
 
+    /// Whether this is its `technology`, in any letter case.
     pub fn is_technology(&self, name: &str) -> bool {
         self.technology.trim().eq_ignore_ascii_case(name.trim())
     }
@@ -83,10 +91,12 @@ impl TisConfig {
     }
 }
 
+/// How readings are put into slots.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum SlotOrder {
+    /// In order of range.
     ClosestFirst,
     /// An object keeps its slot for as long as it is seen.
     Stable,
@@ -97,21 +107,29 @@ pub enum SlotOrder {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct ListedBeam {
+    /// Positive to the left.
     pub azimuth_deg: f64,
+    /// Positive up.
     pub elevation_deg: f64,
+    /// Its cross-section.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shape: Option<BeamShape>,
+    /// From left to right.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub azimuth_width_deg: Option<f64>,
+    /// From top to bottom.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub elevation_width_deg: Option<f64>,
+    /// The least range that it reports.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_m: Option<f64>,
+    /// The greatest range that it reports.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_m: Option<f64>,
 }
 
 impl ListedBeam {
+    /// Its shape, with what it leaves out taken from `shared`.
     pub fn form(&self, shared: &BeamConfig) -> BeamConfig {
         BeamConfig {
             shape: self.shape.unwrap_or(shared.shape),
@@ -120,6 +138,7 @@ impl ListedBeam {
         }
     }
 
+    /// Its least and greatest range, likewise.
     pub fn range_m(&self, shared: &super::RangeConfig) -> [f64; 2] {
         [self.min_m.unwrap_or(shared.min_m), self.max_m.unwrap_or(shared.max_m)]
     }
@@ -130,8 +149,11 @@ impl ListedBeam {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Spherical {
+    /// For the azimuth.
     pub azimuth_deg: f64,
+    /// For the elevation.
     pub elevation_deg: f64,
+    /// For the range.
     pub range_m: f64,
 }
 
@@ -149,8 +171,11 @@ impl Spherical {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Percentages {
+    /// Of the azimuth.
     pub azimuth_percent: f64,
+    /// Of the elevation.
     pub elevation_percent: f64,
+    /// Of the range.
     pub range_percent: f64,
 }
 
@@ -179,7 +204,9 @@ pub struct TisDrift {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct TisNoise {
+    /// Added to each coordinate.
     pub additive: Spherical,
+    /// In proportion to each coordinate.
     pub multiplicative: Percentages,
     /// The share that acts on the way out, and so changes what is hit.
     pub outgoing_percent: f64,

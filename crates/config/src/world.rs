@@ -14,18 +14,24 @@ use super::{MaterialName, TargetType};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct WorldConfig {
+    /// What objects look like.
     pub shapes: ShapeMode,
+    /// Where the ground comes from.
     pub ground: GroundMode,
     /// The height of a `flat` ground.
     pub ground_height_m: f64,
     /// "shadow": the host's body stops beams and gives no points. With true it gives points; with false beams pass it.
     #[cfg_attr(feature = "schema", schemars(with = "Value", extend("enum" = ["shadow", true, false])))]
     pub host_blocks: HostBlocks,
+    /// The objects that beams pass through.
     pub hide: Hide,
+    /// Whether static content that a frame leaves out is kept.
     pub static_content: StaticMode,
+    /// Meshes from files.
     pub assets: AssetsConfig,
 }
 
+/// Where the ground comes from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -35,6 +41,7 @@ pub enum GroundMode {
     Auto,
     /// A level plane at `ground_height_m`, with the lanes on it.
     Flat,
+    /// No ground at all.
     None,
 }
 
@@ -45,7 +52,9 @@ pub enum HostBlocks {
     /// It stops the beam and gives no point, as drivers crop their own vehicle.
     #[default]
     Shadow,
+    /// It stops the beam and gives a point.
     WithPoints,
+    /// The beam passes through it.
     Not,
 }
 
@@ -73,7 +82,9 @@ impl TryFrom<Value> for HostBlocks {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Hide {
+    /// Ground-truth ids.
     pub ids: BTreeSet<u64>,
+    /// Whole classes.
     pub classes: BTreeSet<TargetType>,
     /// The names that objects have in their `source_reference`.
     pub names: BTreeSet<String>,
@@ -141,6 +152,7 @@ pub struct ModelConfig {
     pub unit_m: Option<f64>,
     /// Where the origin of a world model lies in the world.
     pub origin_m: [f64; 3],
+    /// Which sides of its faces stop a beam.
     pub sides: ModelSides,
     /// These go before [`AssetsConfig::materials`].
     pub materials: BTreeMap<String, MaterialName>,
@@ -174,6 +186,7 @@ impl<'de> Deserialize<'de> for ModelConfig {
     }
 }
 
+#[allow(missing_docs, reason = "the names say all")]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum ModelAxis {
@@ -199,6 +212,8 @@ pub enum ModelSides {
     /// As the file says, except that an object's closed solids are open from within.
     #[default]
     Auto,
+    /// The side from which a face's corners run counter-clockwise.
     Front,
+    /// Both sides.
     Both,
 }

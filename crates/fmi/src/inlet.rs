@@ -29,7 +29,7 @@ pub unsafe fn from_integers<'a>([low, high, size]: [i32; 3]) -> Result<&'a [u8],
 }
 
 #[derive(Clone, Default)]
-enum Source {
+enum InletSource {
     #[default]
     Nothing,
     Copy(Arc<Vec<u8>>),
@@ -42,35 +42,36 @@ enum Source {
 #[derive(Clone, Default)]
 pub struct Inlet {
     pub integers: [i32; 3],
-    source: Source,
+    source: InletSource,
 }
 
 impl Inlet {
     pub fn set_integer(&mut self, role: usize, value: i32) {
         self.integers[role] = value;
-        self.source = Source::NewAddress;
+        self.source = InletSource::NewAddress;
     }
 
     pub fn set_bytes(&mut self, bytes: &[u8]) {
-        if let Source::Copy(copy) = &mut self.source
+        if let InletSource::Copy(copy) = &mut self.source
             && let Some(copy) = Arc::get_mut(copy)
         {
             bytes.clone_into(copy);
         } else {
-            self.source = if bytes.is_empty() { Source::Nothing } else { Source::Copy(Arc::new(bytes.into())) };
+            self.source =
+                if bytes.is_empty() { InletSource::Nothing } else { InletSource::Copy(Arc::new(bytes.into())) };
         }
     }
 
     /// What it holds that is not the master's memory.
     pub fn copy(&self) -> &[u8] {
-        if let Source::Copy(copy) = &self.source { copy } else { &[] }
+        if let InletSource::Copy(copy) = &self.source { copy } else { &[] }
     }
 
     fn bytes(&self) -> Result<&[u8], String> {
         match self.source {
             // SAFETY: OSMP binds the master to keep an input readable from when it sets it until the step returns,
             // and a parameter until initialisation ends. Ports are read at those times only.
-            Source::NewAddress | Source::UsedAddress => unsafe { from_integers(self.integers) },
+            InletSource::NewAddress | InletSource::UsedAddress => unsafe { from_integers(self.integers) },
             _ => Ok(self.copy()),
         }
     }
@@ -88,15 +89,15 @@ impl Inlets {
 
     /// Whether the port has an address from a state, which is not read since its memory may be gone.
     pub fn is_forgotten(&self, port: Port) -> bool {
-        matches!(self.0[port as usize], Inlet { source: Source::Nothing, integers: [_, _, 1..=i32::MAX] })
+        matches!(self.0[port as usize], Inlet { source: InletSource::Nothing, integers: [_, _, 1..=i32::MAX] })
     }
 
     /// The master's promise to keep its buffers for these ports ends with this call.
     pub fn release(&mut self, ports: &[Port]) {
         for &port in ports {
             let source = &mut self.0[port as usize].source;
-            if matches!(source, Source::NewAddress) {
-                *source = Source::UsedAddress;
+            if matches!(source, InletSource::NewAddress) {
+                *source = InletSource::UsedAddress;
             }
         }
     }
@@ -105,9 +106,11 @@ impl Inlets {
     pub fn detach(&mut self) {
         for inlet in &mut self.0 {
             match inlet.source {
-                Source::NewAddress => inlet.source = Source::Copy(Arc::new(inlet.bytes().unwrap_or_default().into())),
-                Source::UsedAddress => inlet.source = Source::Nothing,
-                Source::Nothing | Source::Copy(_) => {}
+                InletSource::NewAddress => {
+                    inlet.source = InletSource::Copy(Arc::new(inlet.bytes().unwrap_or_default().into()))
+                }
+                InletSource::UsedAddress => inlet.source = InletSource::Nothing,
+                InletSource::Nothing | InletSource::Copy(_) => {}
             }
         }
     }

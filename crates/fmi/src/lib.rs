@@ -1,9 +1,9 @@
 //! The sensor, or a rig, as a co-simulation FMU of FMI 2.0 or 3.0 that follows OSMP 1.6.
 
+mod contents;
 #[allow(unsafe_code, reason = "OSMP passes messages by address")]
 mod inlet;
 pub mod instance;
-mod layout;
 #[allow(unsafe_code, reason = "it calls the master back")]
 pub mod logger;
 mod outlet;
@@ -18,7 +18,7 @@ pub mod types;
 mod values;
 pub mod variables;
 
-pub use layout::Layout;
+pub use contents::Contents;
 pub use types::{Fmi, Status};
 
 pub const MODEL_IDENTIFIER: &str = "osiray";

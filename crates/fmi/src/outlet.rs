@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::variables::{Key, Port};
-use super::{Layout, sectors, slots};
+use super::{Contents, sectors, slots};
 use osiray_sensor::Scan;
 use osiray_sensor::osi::SensorDataBuffer;
 
@@ -22,13 +22,13 @@ pub struct Published {
 
 impl Published {
     /// `half_angle_rad` is how far the sectors reach to each side.
-    pub fn fill(&mut self, scan: &mut Scan, layout: &Layout, field: Option<&sectors::Field>) {
+    pub fn fill(&mut self, scan: &mut Scan, contents: &Contents, field: Option<&sectors::Field>) {
         scan.encode(&mut self.buffer);
         (self.loaded, self.count) = (None, self.buffer.detection_count() as u32);
         scan.encode_table(&mut self.table);
         self.slots.clear();
-        self.slots.extend(scan.readings().iter().take(layout.slots as usize).flat_map(slots::values));
-        self.sectors_m.resize(layout.sectors as usize, 0.0);
+        self.slots.extend(scan.readings().iter().take(contents.slots as usize).flat_map(slots::values));
+        self.sectors_m.resize(contents.sectors as usize, 0.0);
         field.into_iter().for_each(|field| sectors::nearest_ranges(scan, field, &mut self.sectors_m));
     }
 

@@ -1,13 +1,14 @@
 //! Writes a sensor's scans to an `.osi` file, for masters that cannot follow a pointer.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use osiray_base::claim::{claim, create_beside, link_target};
+use osiray_base::placeholders::SENSOR;
 use osiray_config::RigConfig;
+use osiray_sensor::osi::{LENGTH_BYTES, write_frame};
 
-const SENSOR: &str = "{sensor}";
 const BUSY: &str = "another instance is recording to it";
 
 pub struct Recorder {
@@ -102,10 +103,9 @@ impl Recorder {
 
     pub fn write(&mut self, step: u64, data: &[u8]) {
         if self.failure.is_none() {
-            let length = (data.len() as u32).to_le_bytes();
             let begun = if self.has_begun { Ok(()) } else { self.begin() };
-            let written = begun.and_then(|()| self.file.write_all(&length)).and_then(|()| self.file.write_all(data));
-            self.scans.extend(written.is_ok().then_some((step, self.length() + (length.len() + data.len()) as u64)));
+            let written = begun.and_then(|()| write_frame(&mut self.file, data));
+            self.scans.extend(written.is_ok().then_some((step, self.length() + (LENGTH_BYTES + data.len()) as u64)));
             self.stop_on(written);
         }
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Layout;
+use super::Contents;
 use super::inlet::Inlets;
 use super::request::covering;
 use super::sectors::Field;
 use super::state::Memory;
 use super::values::Values;
 use super::variables::Port;
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{ConfigError, RigConfig};
 use osiray_sensor::Rig;
 use osiray_sensor::osi::InputKind;
@@ -24,9 +24,9 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn new(config: RigConfig, layout: &Layout) -> Result<Self, String> {
+    pub fn new(config: RigConfig, contents: &Contents) -> Result<Self, String> {
         let rig = Rig::new(config.clone()).map_err(|error| error.to_string())?;
-        let fields = rig.sensors().iter().filter(|_| layout.sectors > 0).map(Field::of).collect();
+        let fields = rig.sensors().iter().filter(|_| contents.sectors > 0).map(Field::of).collect();
         Ok(Self { rig, fields, identity: Arc::default(), config })
     }
 
@@ -56,13 +56,13 @@ impl Running {
     }
 
     /// The SensorView wins if both inputs carry something. Tells whether the input's time has changed.
-    pub fn feed(&mut self, inlets: &Inlets, master_time_ns: i64, notes: &mut Notes) -> Result<bool, String> {
+    pub fn feed(&mut self, inlets: &Inlets, master_time_ns: i64, warnings: &mut Warnings) -> Result<bool, String> {
         let (kind, frame) = match inlets.received(Port::SensorViewIn)? {
             [] => (InputKind::GroundTruth, inlets.received(Port::GroundTruthIn)?),
             view => (InputKind::SensorView, view),
         };
         if frame.is_empty() && [Port::SensorViewIn, Port::GroundTruthIn].iter().any(|&port| inlets.is_forgotten(port)) {
-            notes.once("forgotten", || {
+            warnings.once("forgotten", || {
                 "the input has not been set since the state was, so the last scan is held".into()
             });
         }

@@ -7,7 +7,7 @@ use prost::Message;
 use super::outlet::{Outlet, Published};
 use super::state::{Memory, Phase, Snapshot, State};
 use super::variables::{Key, Use, Value, Variable};
-use super::{Fmi, Layout};
+use super::{Contents, Fmi};
 use osiray_sensor::{Envelope, Rig, StateError};
 
 const ENVELOPE: Envelope = Envelope { magic: b"osiray FMU state", version: 1 };
@@ -105,8 +105,8 @@ impl Snapshot {
     }
 
     fn saved(&self) -> Saved {
-        let Self { layout, state, memory, .. } = self;
-        let values = Variable::all(layout, Fmi::V3).filter(is_saved).map(|variable| saved_value(variable, state));
+        let Self { contents, state, memory, .. } = self;
+        let values = Variable::all(contents, Fmi::V3).filter(is_saved).map(|variable| saved_value(variable, state));
         Saved {
             phase: state.phase.into(),
             time_s: state.time_s,
@@ -115,8 +115,8 @@ impl Snapshot {
             values: values.collect(),
             request: state.request.as_deref().map(Vec::from),
             outlets: state.outlets.iter().map(Into::into).collect(),
-            slots: layout.slots,
-            sectors: layout.sectors,
+            slots: contents.slots,
+            sectors: contents.sectors,
             rig: memory.as_ref().map(|memory| match memory {
                 Memory::Live(state, _) => Rig::save(state),
                 Memory::Serialised(bytes) => bytes.clone(),
@@ -124,10 +124,10 @@ impl Snapshot {
         }
     }
 
-    /// For an FMU with this `layout`.
-    pub fn deserialise(bytes: &[u8], layout: &Arc<Layout>) -> Result<Self, String> {
+    /// For an FMU with these `contents`.
+    pub fn deserialise(bytes: &[u8], contents: &Arc<Contents>) -> Result<Self, String> {
         let (saved, _): (Saved, _) = ENVELOPE.open(bytes).map_err(|error| error.to_string())?;
-        require_shape(layout, [saved.outlets.len(), saved.slots as usize, saved.sectors as usize])?;
+        require_shape(contents, [saved.outlets.len(), saved.slots as usize, saved.sectors as usize])?;
         let phase = Phase::try_from(saved.phase).map_err(damaged)?;
         let is_whole = match phase {
             Phase::Instantiated | Phase::Initialising => saved.rig.is_none(),
@@ -144,10 +144,10 @@ impl Snapshot {
             input_advanced_ns: saved.input_advanced_ns,
             request: saved.request.map(Into::into),
             outlets: saved.outlets.into_iter().map(Into::into).collect(),
-            ..State::new(layout)
+            ..State::new(contents)
         };
         for SavedValue { reference, number, bytes } in saved.values {
-            let variable = Variable::find(reference, layout, Fmi::V3).filter(is_saved);
+            let variable = Variable::find(reference, contents, Fmi::V3).filter(is_saved);
             let variable = variable.ok_or_else(|| damaged(format_args!("no value has the reference {reference}")))?;
             match (variable.key, Value::of_number(variable.key.row().kind, number.unwrap_or(0.0))) {
                 (Key::Binary(port), _) => state.inlets.0[port as usize].set_bytes(&bytes),
@@ -158,22 +158,22 @@ impl Snapshot {
             }
         }
         let memory = saved.rig.map(Memory::Serialised);
-        Ok(Self { layout: layout.clone(), state, memory, serialised: Default::default() })
+        Ok(Self { contents: contents.clone(), state, memory, serialised: Default::default() })
     }
 
-    pub fn require_layout(&self, layout: &Layout) -> Result<(), String> {
-        require_shape(layout, shape(&self.layout))
+    pub fn require_layout(&self, contents: &Contents) -> Result<(), String> {
+        require_shape(contents, shape(&self.contents))
     }
 }
 
-fn shape(layout: &Layout) -> [usize; 3] {
-    [layout.sensors.len(), layout.slots as usize, layout.sectors as usize]
+fn shape(contents: &Contents) -> [usize; 3] {
+    [contents.sensors.len(), contents.slots as usize, contents.sectors as usize]
 }
 
-fn require_shape(layout: &Layout, of_state: [usize; 3]) -> Result<(), String> {
+fn require_shape(contents: &Contents, of_state: [usize; 3]) -> Result<(), String> {
     let words =
         |[sensors, slots, sectors]: [usize; 3]| format!("{sensors} sensors, {slots} slots and {sectors} sectors");
-    match shape(layout) {
+    match shape(contents) {
         own if own == of_state => Ok(()),
         own => Err(format!("the state is of an FMU with {}, and this one has {}", words(of_state), words(own))),
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use osiray_models::lidar::{Point, PointKind};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_sensor::{Scan, Sensor};
 use osiray_world::{NO_OBJECT, Vec3};
 

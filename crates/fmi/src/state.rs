@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Layout;
+use super::Contents;
 use super::inlet::Inlets;
 use super::outlet::Outlet;
 use super::values::Values;
@@ -35,16 +35,16 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(layout: &Layout) -> Self {
+    pub fn new(contents: &Contents) -> Self {
         Self {
             phase: Phase::Instantiated,
             time_s: 0.0,
             steps: 0,
             input_advanced_ns: None,
-            values: Values::new(layout),
+            values: Values::new(contents),
             inlets: Inlets::default(),
             request: None,
-            outlets: vec![Outlet::default(); layout.sensors.len()],
+            outlets: vec![Outlet::default(); contents.sensors.len()],
         }
     }
 }
@@ -58,7 +58,7 @@ pub enum Memory {
 
 /// An `fmi2FMUstate` or an `fmi3FMUState`. It reads no memory of the master's, and can outlive its instance.
 pub struct Snapshot {
-    pub layout: Arc<Layout>,
+    pub contents: Arc<Contents>,
     pub state: State,
     /// From the end of initialisation.
     pub memory: Option<Memory>,

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Layout;
+use super::Contents;
 use super::variables::{Key, SCALARS, Value, Variable};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{DEFAULT_PRESET, Mounting, RigConfig, SensorConfig, Weather};
 
 /// A value for each sensor and each of [`SCALARS`].
@@ -20,8 +20,8 @@ impl std::ops::Index<Variable> for Values {
 }
 
 impl Values {
-    pub fn new(layout: &Layout) -> Self {
-        Self(layout.sensors.iter().flat_map(|_| SCALARS.map(Key::start)).collect())
+    pub fn new(contents: &Contents) -> Self {
+        Self(contents.sensors.iter().flat_map(|_| SCALARS.map(Key::start)).collect())
     }
 
     pub fn set(&mut self, variable: Variable, value: Value) {
@@ -30,7 +30,7 @@ impl Values {
 
     /// Without the blanks around it.
     pub fn text(&self, key: Key) -> Result<&str, String> {
-        let not_utf8 = |_| format!("{}: is not UTF-8 text", key.of(0).name(&Layout::default()));
+        let not_utf8 = |_| format!("{}: is not UTF-8 text", key.of(0).name(&Contents::default()));
         self[key.of(0)].text().to_str().map(str::trim).map_err(not_utf8)
     }
 
@@ -40,8 +40,8 @@ impl Values {
     }
 
     /// The settings that the fixed parameters give.
-    pub fn config(&self, layout: &Layout, resources: Option<&Path>) -> Result<RigConfig, String> {
-        let packed = resources.map(|folder| folder.join(layout.settings_file()).to_string_lossy().into_owned());
+    pub fn config(&self, contents: &Contents, resources: Option<&Path>) -> Result<RigConfig, String> {
+        let packed = resources.map(|folder| folder.join(contents.settings_file()).to_string_lossy().into_owned());
         let source = match self.text(Key::Sensor)? {
             "" => packed.as_deref().unwrap_or(DEFAULT_PRESET),
             source => source,
@@ -49,16 +49,16 @@ impl Values {
         let assignments: Vec<String> = [Key::Seed, Key::Threads]
             .into_iter()
             .filter(|key| self[key.of(0)] != key.start())
-            .map(|key| format!("{}={}", key.of(0).name(layout), self[key.of(0)].number()))
+            .map(|key| format!("{}={}", key.of(0).name(contents), self[key.of(0)].number()))
             .collect();
-        let config = match layout.is_rig() {
+        let config = match contents.is_rig() {
             true => RigConfig::load_with(source, &assignments),
             false => {
-                SensorConfig::load_with(source, &assignments).map(|one| RigConfig::single(&layout.sensors[0], one))
+                SensorConfig::load_with(source, &assignments).map(|one| RigConfig::single(&contents.sensors[0], one))
             }
         };
         let config = config.map_err(|error| error.to_string())?;
-        match (config.sensors.len(), layout.sensors.len()) {
+        match (config.sensors.len(), contents.sensors.len()) {
             (given, packed) if given == packed => Ok(config),
             (given, packed) => Err(format!("sensor: this FMU has outputs for {packed} sensors, not for {given}")),
         }
@@ -79,7 +79,7 @@ impl Values {
     }
 
     /// Warns of values that are set while their override is false.
-    pub fn note_idle(&self, layout: &Layout, notes: &mut Notes) {
+    pub fn note_idle(&self, contents: &Contents, warnings: &mut Warnings) {
         let mounting: [Key; 6] = std::array::from_fn(Key::Mounting);
         for (kind, switch, keys) in [
             ("mounting", Key::MountingOverride, &mounting[..]),
@@ -88,9 +88,9 @@ impl Values {
             let is_idle = |&sensor: &usize| {
                 self[switch.of(sensor)] == switch.start() && keys.iter().any(|key| self[key.of(sensor)] != key.start())
             };
-            if let Some(sensor) = (0..layout.sensors.len()).find(is_idle) {
-                notes.once(kind, || {
-                    format!("a {kind} value is set but has no effect: {} is false", switch.of(sensor).name(layout))
+            if let Some(sensor) = (0..contents.sensors.len()).find(is_idle) {
+                warnings.once(kind, || {
+                    format!("a {kind} value is set but has no effect: {} is false", switch.of(sensor).name(contents))
                 });
             }
         }

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 pub use super::inlet::{from_integers, to_integers};
-use super::{Fmi, Layout, slots};
+use super::{Contents, Fmi, slots};
 use osiray_config::Mounting;
 
 /// One of OSMP's binary variables, which FMI 2 carries as three integers.
@@ -39,10 +39,14 @@ impl Port {
             Self::ViewConfigRequest => {
                 ("OSMPSensorViewInConfigRequest", CONFIGURATION, Use::Calculated, "The view that the FMU asks for")
             }
-            Self::ViewConfig => ("OSMPSensorViewInConfig", CONFIGURATION, Use::Fixed, "The view that it is given"),
-            Self::GroundTruthInit => ("OSMPGroundTruthInit", "GroundTruth", Use::Fixed, "Content that never changes"),
+            Self::ViewConfig => {
+                ("OSMPSensorViewInConfig", CONFIGURATION, Use::Fixed, "The view that the simulator has agreed to")
+            }
+            Self::GroundTruthInit => {
+                ("OSMPGroundTruthInit", "GroundTruth", Use::Fixed, "The ground truth that never changes")
+            }
             Self::GroundTruthIn => {
-                ("GroundTruthIn", "GroundTruth", Use::Input, "The world, where there is no SensorView")
+                ("GroundTruthIn", "GroundTruth", Use::Input, "The world at each step, used if there is no SensorView")
             }
             Self::TisDataOut => {
                 ("TisDataOut", "osiray.TisData", Use::Output, "A TIS's table; see documentation/tis.proto")
@@ -189,31 +193,55 @@ impl Key {
         let (stem, member, usage, kind, description) = match self {
             Self::Binary(port) => (port.name(), None, port.usage(), Binary, port.row().3),
             Self::Part(port, role) => (port.name(), Some(Port::ROLES[role]), port.usage(), Integer, port.row().3),
-            Self::Valid => ("valid", None, Output, Boolean, "The output holds a scan"),
-            Self::Fresh => ("fresh", None, Output, Boolean, "That scan is new in this step"),
-            Self::Count => ("count", None, Output, Integer, "The number of detections in that scan"),
+            Self::Valid => ("valid", None, Output, Boolean, "Whether the output holds a scan"),
+            Self::Fresh => ("fresh", None, Output, Boolean, "Whether the scan in the output is new in this step"),
+            Self::Count => ("count", None, Output, Integer, "The number of detections in the scan in the output"),
             Self::Sensor => {
                 ("sensor", None, Fixed, String, "A preset, a path or inline JSON; empty for what is packed")
             }
-            Self::Seed => ("seed", None, Fixed, Integer, "The seed of all randomness; -1 keeps the sensor file's"),
-            Self::Threads => ("threads", None, Fixed, Integer, "0 for one on each core; -1 keeps the sensor file's"),
-            Self::MountingOverride => {
-                ("mounting", Some("override"), Tunable, Boolean, "The six mounting values replace all others")
+            Self::Seed => {
+                ("seed", None, Fixed, Integer, "The seed of all randomness; -1 keeps the sensor file's setting")
             }
+            Self::Threads => (
+                "threads",
+                None,
+                Fixed,
+                Integer,
+                "The number of threads; 0 is one for each core, and -1 keeps the sensor file's setting",
+            ),
+            Self::MountingOverride => (
+                "mounting",
+                Some("override"),
+                Tunable,
+                Boolean,
+                "Whether the six mounting variables replace the mounting from the sensor file and the input",
+            ),
             Self::Mounting(index) => {
                 let description = match index {
-                    0..3 => "From the middle of the rear axle; counts while mounting.override is true",
-                    _ => "About the vehicle's axes, as in OSI; counts while mounting.override is true",
+                    0..3 => {
+                        "The sensor's position from the middle of the rear axle; used while mounting.override is true"
+                    }
+                    _ => "The sensor's angle about the vehicle's axes, as in OSI; used while mounting.override is true",
                 };
                 ("mounting", Some(Mounting::KEYS[index]), Tunable, Real, description)
             }
-            Self::WeatherOverride => {
-                ("weather", Some("override"), Input, Boolean, "The two weather values replace all others")
+            Self::WeatherOverride => (
+                "weather",
+                Some("override"),
+                Input,
+                Boolean,
+                "Whether the two weather variables replace the weather from the sensor file and the input",
+            ),
+            Self::Rain => {
+                ("weather", Some("rain_mm_h"), Input, Real, "The rate of rainfall; used while weather.override is true")
             }
-            Self::Rain => ("weather", Some("rain_mm_h"), Input, Real, "Counts while weather.override is true"),
-            Self::Visibility => {
-                ("weather", Some("visibility_m"), Input, Real, "0 for clear air; counts while weather.override is true")
-            }
+            Self::Visibility => (
+                "weather",
+                Some("visibility_m"),
+                Input,
+                Real,
+                "The visibility, or 0 for clear air; used while weather.override is true",
+            ),
             Self::Record => ("record", None, Fixed, String, "An .osi file to write the scans to; empty for none"),
             Self::Time => ("time", None, Independent, Real, "The master's time"),
             Self::Slot(_, field) => {
@@ -255,16 +283,16 @@ pub struct Variable {
 
 impl Variable {
     /// In order of value reference.
-    pub fn all(layout: &Layout, fmi: Fmi) -> impl Iterator<Item = Self> {
+    pub fn all(contents: &Contents, fmi: Fmi) -> impl Iterator<Item = Self> {
         let places = (0..FIRST_SCALAR + SCALARS.len())
-            .chain(FIRST_SLOT..FIRST_SLOT + PER_SLOT * layout.slots as usize)
-            .chain(FIRST_SECTOR..FIRST_SECTOR + layout.sectors as usize);
-        (0..layout.sensors.len())
+            .chain(FIRST_SLOT..FIRST_SLOT + PER_SLOT * contents.slots as usize)
+            .chain(FIRST_SECTOR..FIRST_SECTOR + contents.sectors as usize);
+        (0..contents.sensors.len())
             .flat_map(move |sensor| places.clone().map(move |place| sensor * PER_SENSOR + place))
-            .filter_map(move |reference| Self::find(reference as u32, layout, fmi))
+            .filter_map(move |reference| Self::find(reference as u32, contents, fmi))
     }
 
-    pub fn find(reference: u32, layout: &Layout, fmi: Fmi) -> Option<Self> {
+    pub fn find(reference: u32, contents: &Contents, fmi: Fmi) -> Option<Self> {
         let (sensor, place) = (reference as usize / PER_SENSOR, reference as usize % PER_SENSOR);
         let key = match place {
             0..FIRST_SCALAR if fmi == Fmi::V2 => Key::Part(Port::ALL[place / 3], place % 3),
@@ -275,11 +303,11 @@ impl Variable {
         };
         let exists = match key {
             Key::Time => fmi == Fmi::V3,
-            Key::Slot(slot, field) => slot < layout.slots as usize && field < slots::FIELDS,
-            Key::Sector(sector) => sector < layout.sectors as usize,
+            Key::Slot(slot, field) => slot < contents.slots as usize && field < slots::FIELDS,
+            Key::Sector(sector) => sector < contents.sectors as usize,
             _ => true,
         };
-        (exists && (sensor == 0 || sensor < layout.sensors.len() && key.is_per_sensor())).then_some(key.of(sensor))
+        (exists && (sensor == 0 || sensor < contents.sensors.len() && key.is_per_sensor())).then_some(key.of(sensor))
     }
 
     pub fn reference(self) -> u32 {
@@ -294,9 +322,9 @@ impl Variable {
     }
 
     /// Such as `mounting.x_m`, and in a rig `mounting[2].x_m` or `sector[2,5].range_m`.
-    pub fn name(self, layout: &Layout) -> String {
+    pub fn name(self, contents: &Contents) -> String {
         let Row { stem, member, .. } = self.key.row();
-        let sensor = (layout.is_rig() && self.key.is_per_sensor()).then_some(self.sensor);
+        let sensor = (contents.is_rig() && self.key.is_per_sensor()).then_some(self.sensor);
         let own = if let Key::Slot(index, _) | Key::Sector(index) = self.key { Some(index) } else { None };
         let indices: Vec<_> = sensor.into_iter().chain(own).map(|index| (index + 1).to_string()).collect();
         let indices = if indices.is_empty() { String::new() } else { format!("[{}]", indices.join(",")) };

@@ -3,19 +3,19 @@
 //! A merged cloud ends whenever the slowest sensor ends a scan, and holds every scan that has ended since the one
 //! before. So each point is in exactly one.
 
-use super::sweep::{Placement, Sweep, Tags};
-use osiray_models::lidar::Point;
+use super::output_scan::{OutputScan, ScanPose};
+use osiray_base::sorting::sort_by_number;
+use osiray_models::cloud::PointCloud;
 use osiray_sensor::Rig;
 use osiray_world::{Vec3, placed};
 
 pub struct MergedCloud {
-    pub end_ns: i64,
-    pub placement: Placement,
-    pub points: Vec<(Point, Tags)>,
+    pub pose: ScanPose,
+    pub points: PointCloud,
 }
 
 /// A scan that waits for its merged cloud.
-struct Part {
+struct PendingScan {
     sensor: usize,
     /// Counts the breaks in time before it. No cloud spans one.
     epoch: u64,
@@ -28,8 +28,8 @@ pub struct Merger {
     /// Of each sensor's latest scan since the last break.
     ends_ns: Vec<Option<i64>>,
     epoch: u64,
-    parts: Vec<Part>,
-    spare: Vec<Vec<(Point, Tags)>>,
+    parts: Vec<PendingScan>,
+    spare: Vec<PointCloud>,
     merged: Option<MergedCloud>,
 }
 
@@ -41,7 +41,7 @@ impl Merger {
         Self { periods_ns, slowest, ends_ns, epoch: 0, parts: Vec::new(), spare: Vec::new(), merged: None }
     }
 
-    pub fn add(&mut self, sensor: usize, scan: &Sweep) {
+    pub fn add(&mut self, sensor: usize, scan: &OutputScan) {
         let end_ns = scan.end_ns();
         if self.ends_ns[sensor].is_some_and(|before_ns| before_ns + self.periods_ns[sensor] != end_ns) {
             self.ends_ns.fill(None);
@@ -49,44 +49,50 @@ impl Merger {
         }
         self.ends_ns[sensor] = Some(end_ns);
         let mut points = self.spare.pop().unwrap_or_default();
-        scan.for_each_return(|point, tags| points.push((*point, Tags { sensor: sensor as u8, ..tags })));
-        let scan = MergedCloud { end_ns, placement: scan.placement(), points };
-        self.parts.push(Part { sensor, epoch: self.epoch, scan });
+        points.end_ns = end_ns;
+        scan.for_each_return(|point, tags| points.push(point, tags.class, sensor as u8));
+        let scan = MergedCloud { pose: scan.pose(), points };
+        self.parts.push(PendingScan { sensor, epoch: self.epoch, scan });
     }
 
     /// The part with which the next cloud ends, if that is settled.
-    fn closing(&self, is_end: bool) -> Option<&Part> {
+    fn closing(&self, is_end: bool) -> Option<&PendingScan> {
         let epoch = self.parts.first()?.epoch;
         let parts = self.parts.iter().filter(|part| part.epoch == epoch);
-        let (first, last) =
-            (parts.clone().min_by_key(|part| part.scan.end_ns)?, parts.clone().max_by_key(|part| part.scan.end_ns)?);
+        let (first, last) = (
+            parts.clone().min_by_key(|part| part.scan.points.end_ns)?,
+            parts.clone().max_by_key(|part| part.scan.points.end_ns)?,
+        );
         // The slowest sensor is silent while its host is missing.
-        let is_overdue = last.scan.end_ns - first.scan.end_ns > 2 * self.periods_ns[self.slowest];
+        let is_overdue = last.scan.points.end_ns - first.scan.points.end_ns > 2 * self.periods_ns[self.slowest];
         let of_slowest = parts.clone().find(|part| part.sensor == self.slowest);
         of_slowest.or((is_end || is_overdue || epoch < self.epoch).then_some(last))
     }
 
     /// The next finished cloud. Call it when all scans of a frame have been added; `is_end` if no more will be.
     pub fn next_cloud(&mut self, is_end: bool) -> Option<&MergedCloud> {
-        let &Part { epoch, scan: MergedCloud { end_ns, placement, .. }, .. } = self.closing(is_end)?;
+        let &PendingScan { epoch, scan: MergedCloud { pose, points: PointCloud { end_ns, .. } }, .. } =
+            self.closing(is_end)?;
         let mut points = self.merged.take().map(|before| before.points).unwrap_or_default();
         points.clear();
-        let mut due: Vec<Part> =
-            self.parts.extract_if(.., |part| part.epoch == epoch && part.scan.end_ns <= end_ns).collect();
-        due.sort_by_key(|part| part.sensor);
-        for Part { mut scan, .. } in due {
-            let mounting = scan.placement.mounting.unwrap_or_default();
-            let to_vehicle = match scan.placement.host == placement.host {
+        points.end_ns = end_ns;
+        let mut due: Vec<PendingScan> =
+            self.parts.extract_if(.., |part| part.epoch == epoch && part.scan.points.end_ns <= end_ns).collect();
+        sort_by_number(&mut due, |part| part.sensor as f64);
+        for PendingScan { mut scan, .. } in due {
+            let mounting = scan.pose.mounting.unwrap_or_default();
+            let to_vehicle = match scan.pose.host == pose.host {
                 true => mounting,
-                false => placement.vehicle().inv_mul(&scan.placement.vehicle()) * mounting,
+                false => pose.vehicle().inv_mul(&scan.pose.vehicle()) * mounting,
             };
-            let age_s = (end_ns - scan.end_ns) as f64 / 1e9;
-            points.extend(scan.points.drain(..).map(|(point, tags)| {
-                let position_m = placed(&to_vehicle, Vec3::from(point.position_m.map(f64::from))).cast().into();
-                (Point { position_m, time_s: point.time_s - age_s, ..point }, tags)
-            }));
+            let age_s = (end_ns - scan.points.end_ns) as f64 / 1e9;
+            for position_m in &mut scan.points.position_m {
+                *position_m = placed(&to_vehicle, Vec3::from(position_m.map(f64::from))).cast().into();
+            }
+            scan.points.time_s.iter_mut().for_each(|time_s| *time_s -= age_s);
+            points.append(&mut scan.points);
             self.spare.push(scan.points);
         }
-        Some(self.merged.insert(MergedCloud { end_ns, placement: Placement { mounting: None, ..placement }, points }))
+        Some(self.merged.insert(MergedCloud { pose: ScanPose { mounting: None, ..pose }, points }))
     }
 }

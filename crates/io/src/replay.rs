@@ -7,30 +7,42 @@ use super::{FileError, Trace, TraceKind};
 use osiray_sensor::osi::InputKind;
 use osiray_sensor::{Rig, Scan, Sensor};
 
+/// What a [`Replay`] tells its caller.
 pub enum Event<'a, 'sensor> {
     /// Of the sensor with this index in the rig.
     Scan(usize, &'a mut Scan<'sensor>),
+    /// Something that the user should know.
     Warning(String),
     /// All scans of the frames so far, which take this many bytes of a file, have been handed over. While a live
     /// source is silent it comes several times a second.
     Progress(u64),
 }
 
+/// What a [`Replay`] has gone through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
+    /// The frames that were read.
     pub frames: u64,
     /// The frames that were damaged, and the places at which frames were lost.
     pub faults: u64,
+    /// The scans of all sensors.
     pub scans: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    host: bool,
+    scan: bool,
+}
+
+/// Feeds a rig the frames of a trace, and hands over its scans.
 pub struct Replay<'a> {
     rig: &'a mut Rig,
     summary: Summary,
     frozen_frames: u64,
     first_ns: Option<i64>,
-    /// For each sensor, whether it has had a host, and whether it has given a scan.
-    seen: Vec<[bool; 2]>,
+    /// For each sensor.
+    seen: Vec<Seen>,
     warnings: Vec<String>,
 }
 
@@ -38,8 +50,9 @@ impl<'a> Replay<'a> {
     /// More faults than this are only counted.
     const FAULT_REPORTS: u64 = 10;
 
+    /// Prepares to feed this rig.
     pub fn new(rig: &'a mut Rig) -> Self {
-        let seen = vec![[false; 2]; rig.sensors().len()];
+        let seen = vec![Seen::default(); rig.sensors().len()];
         Self { rig, summary: Summary::default(), frozen_frames: 0, first_ns: None, seen, warnings: Vec::new() }
     }
 
@@ -68,12 +81,12 @@ impl<'a> Replay<'a> {
             }
             let mut flow = ControlFlow::Continue(());
             for (index, sensor) in self.rig.sensors_mut().iter_mut().enumerate() {
-                self.seen[index][0] |= sensor.has_host();
+                self.seen[index].host |= sensor.has_host();
                 while flow.is_continue()
                     && let Some(mut scan) = sensor.next_scan()
                 {
                     self.summary.scans += 1;
-                    self.seen[index][1] = true;
+                    self.seen[index].scan = true;
                     flow = handle(Event::Scan(index, &mut scan))?;
                 }
             }
@@ -112,9 +125,9 @@ impl<'a> Replay<'a> {
     }
 
     fn verdict(&self) -> Result<Summary, String> {
-        let Some(index) = self.seen.iter().position(|[_, has_scanned]| !has_scanned) else { return Ok(self.summary) };
+        let Some(index) = self.seen.iter().position(|seen| !seen.scan) else { return Ok(self.summary) };
         let whose = if self.seen.len() > 1 { format!(" of {}", self.rig.names()[index]) } else { String::new() };
-        Err(format!("gives no scan{whose}: {}", self.lack(&self.rig.sensors()[index], self.seen[index][0])))
+        Err(format!("gives no scan{whose}: {}", self.lack(&self.rig.sensors()[index], self.seen[index].host)))
     }
 
     fn lack(&self, sensor: &Sensor, had_host: bool) -> String {

@@ -8,12 +8,14 @@ pub fn extinction_per_m(loss_db_km: f64) -> f64 {
     loss_db_km / DB_PER_LN / 1000.0
 }
 
-/// Carbonneau's law.
+/// The fit that is commonly credited to Carbonneau and Wisely, "Opportunities and challenges for optical wireless" (1998).
 pub fn rain_extinction_per_m(rain_mm_h: f64) -> f64 {
     extinction_per_m(1.076 * libm::pow(rain_mm_h, 0.67))
 }
 
-/// 5 % of green light is left at the visibility. Kim's exponent carries that to other wavelengths.
+/// 5 % of green light is left at the visibility. The exponent that carries that to other wavelengths is from Kim,
+/// McArthur and Korevaar, "Comparison of laser beam propagation at 785 nm and 1550 nm in fog and haze for optical
+/// wireless communications" (2001).
 pub fn fog_extinction_per_m(visibility_m: f64, wavelength_nm: f64) -> f64 {
     let exponent = match visibility_m / 1000.0 {
         ..0.5 => 0.0,

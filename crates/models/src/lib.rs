@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod air;
+mod body_cache;
+pub mod cloud;
 pub mod lidar;
 pub mod scan;
 pub mod tis;

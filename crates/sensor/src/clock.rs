@@ -113,7 +113,7 @@ impl Clock {
 
     /// Goes on from a stored [`Self::next`], which counted in periods of `period_ns`. False if no run whose oldest
     /// frame is from `oldest_ns` can have given it.
-    pub fn resume(&mut self, (number, cycle): (i64, u64), period_ns: i64, oldest_ns: Option<i64>) -> bool {
+    pub fn resume(&mut self, number: i64, cycle: u64, period_ns: i64, oldest_ns: Option<i64>) -> bool {
         let end_ns = i128::from(number) * i128::from(period_ns) + i128::from(self.offset_ns);
         let Some(oldest_ns) = oldest_ns else { return (number, cycle) == (0, 0) };
         let fits = (i128::from(oldest_ns - 2 * JITTER_NS)..LATEST_END_NS).contains(&end_ns) && cycle < 1 << 53;

@@ -23,15 +23,15 @@ fn by_static_mode<T: Clone>(
 
 /// `sensors` is never empty, here and below, and all of them have had the same input. So the first speaks for all.
 pub fn initial(sensors: &mut [Sensor], ground_truth: &[u8]) -> Result<(), FrameError> {
-    let input = Input::decode(InputKind::GroundTruth, ground_truth, &mut sensors[0].notes)?;
-    let statics = by_static_mode(sensors, |Sensor { state, notes, .. }, _| {
-        state.statics.with_initial(&input.statics, notes).map(Arc::new)
+    let input = Input::decode(InputKind::GroundTruth, ground_truth, &mut sensors[0].warnings)?;
+    let statics = by_static_mode(sensors, |Sensor { state, warnings, .. }, _| {
+        state.statics.with_initial(&input.statics, warnings).map(Arc::new)
     })?;
-    for (Sensor { config, state, notes, world, .. }, statics) in sensors.iter_mut().zip(statics) {
-        state.weather[0] = input.weather;
-        state.host.update(config.host_id, input.host_ids, &[], &StaticMemory::default(), notes);
+    for (Sensor { config, state, warnings, world, .. }, statics) in sensors.iter_mut().zip(statics) {
+        state.initial_weather = input.weather;
+        state.host.update(config.host_id, input.host_ids, &[], &StaticMemory::default(), warnings);
         // Better now than in the first step.
-        world.build(&statics, notes);
+        world.build(&statics, warnings);
         state.statics = statics;
     }
     Ok(())
@@ -49,12 +49,12 @@ pub fn frame(sensors: &mut [Sensor], kind: InputKind, frame: &[u8], fallback_tim
     if frame.is_empty() {
         return Ok(());
     }
-    let input = Input::decode(kind, frame, &mut sensors[0].notes)?;
+    let input = Input::decode(kind, frame, &mut sensors[0].warnings)?;
     let time_ns = input.time_ns.map_or_else(|| checked_ns(Timestamp::from_ns(fallback_time_ns)), Ok)?;
     let checksum = input.time_ns.is_none().then(|| crc32fast::hash(frame));
     let timing = sensors[0].state.timing(time_ns, checksum);
-    let updates = by_static_mode(sensors, |Sensor { state, notes, .. }, mode| {
-        let updated = state.statics.updated(&input.statics, timing, mode, notes)?;
+    let updates = by_static_mode(sensors, |Sensor { state, warnings, .. }, mode| {
+        let updated = state.statics.updated(&input.statics, timing, mode, warnings)?;
         Ok(updated.map_or_else(|| (state.statics.clone(), false), |new| (Arc::new(new.memory), new.is_new_map)))
     })?;
 
@@ -62,7 +62,7 @@ pub fn frame(sensors: &mut [Sensor], kind: InputKind, frame: &[u8], fallback_tim
         sensor.state.take_statics(statics, time_ns);
         sensor.state.untimed_checksum = checksum;
         if is_new_map {
-            (sensor.state.weather[1], sensor.state.host.id) = (Weather::default(), None);
+            (sensor.state.latest_weather, sensor.state.host.id) = (Weather::default(), None);
         }
         sensor.take_surroundings(&input, timing);
     }
@@ -73,7 +73,7 @@ pub fn frame(sensors: &mut [Sensor], kind: InputKind, frame: &[u8], fallback_tim
         let passes_on = sensor.config.output.sensor_view && sensor.state.clock.due() > 0;
         sensor.state.input =
             passes_on.then(|| copy.get_or_insert_with(|| Arc::new(Received { kind, encoded: frame.into() })).clone());
-        sensor.state.host.note_if_missing(sensor.config.host_id, sensor.has_host(), &mut sensor.notes);
+        sensor.state.host.warn_if_missing(sensor.config.host_id, sensor.has_host(), &mut sensor.warnings);
     }
     Ok(())
 }
@@ -102,8 +102,8 @@ impl Sensor {
     /// Takes the weather, the mountings and the host from a frame.
     fn take_surroundings(&mut self, input: &Input, timing: Timing) {
         let technology = self.technology();
-        let Self { config, state, notes, .. } = self;
-        state.weather[1] = input.weather.or(state.weather[1]);
+        let Self { config, state, warnings, .. } = self;
+        state.latest_weather = input.weather.or(state.latest_weather);
         state.mountings = input.places.of_sensor(config.id, technology).or(state.mountings);
         if config.carrier == Carrier::World {
             return;
@@ -112,19 +112,19 @@ impl Sensor {
             && config.mounting == Mounting::default()
             && let Some(id) = input.places.mounted_ids().next()
         {
-            notes.once_for_sensor("unmatched view", || format!("no mounting of the input's sensors is for this one; to take one, set id to that sensor's, such as {id}"));
+            warnings.once_for_sensor("unmatched view", || format!("no mounting of the input's sensors is for this one; to take one, set id to that sensor's, such as {id}"));
         }
         if matches!(timing, Timing::Back | Timing::Leap) {
             state.host.sighting = None;
         }
-        state.host.update(config.host_id, input.host_ids, &input.movers, &state.statics, notes);
+        state.host.update(config.host_id, input.host_ids, &input.movers, &state.statics, warnings);
     }
 
     fn advance(&mut self, arrival: &mut Arrival) {
-        let (Self { state, notes, .. }, time_ns) = (self, arrival.time_ns());
+        let (Self { state, warnings, .. }, time_ns) = (self, arrival.time_ns());
         if let Some(before_ns) = state.clock.now_ns().filter(|_| state.clock.is_break(time_ns)) {
             state.start_afresh();
-            notes.once("time break", || {
+            warnings.once("time break", || {
                 let [from_s, to_s] = [before_ns, time_ns].map(|ns| ns as f64 / 1e9);
                 format!("time jumped from {from_s} s to {to_s} s, so the scans start afresh; inputs must be at most 2 s apart")
             });
@@ -138,7 +138,7 @@ impl Sensor {
             state.history.forget_before(state.clock.next_start_ns());
             state.history.trim_to_limit();
             state.clock.skip_ended_before(state.history.sources().next().map_or(time_ns, |oldest| oldest.time_ns));
-            notes.once_for_sensor("history", || {
+            warnings.once_for_sensor("history", || {
                 format!(
                     "over {} frames or {} poses have come since the last scan was taken, so older scans are skipped and the earliest poses of a scan may be extrapolated",
                     History::MAX_FRAMES,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::osi::StaticMemory;
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::TargetType;
 use osiray_world::{Host, Moment, Mover, Object, Vec3};
 
@@ -44,7 +44,7 @@ impl HostChoice {
         stated: [Option<u64>; 2],
         movers: &[Mover],
         statics: &StaticMemory,
-        notes: &mut Notes,
+        warnings: &mut Warnings,
     ) {
         if stated != [None; 2] {
             self.stated = stated;
@@ -60,7 +60,7 @@ impl HostChoice {
         if let Some(id) = moving.or_else(stationary) {
             (self.id, self.is_stationary) = (Some(id), moving.is_none());
             if self.is_stationary && setting.is_none() {
-                notes.once("stationary host", || {
+                warnings.once("stationary host", || {
                     format!("the input's host {id} is a stationary object, so the sensor stands on it; set host_id to choose another")
                 });
             }
@@ -68,7 +68,7 @@ impl HostChoice {
             (setting, self.id, movers.iter().find(|mover| mover.object.class.is_vehicle()).or(movers.first()))
         {
             (self.id, self.is_stationary) = (Some(first.object.id), false);
-            notes.once("no host", || {
+            warnings.once("no host", || {
                 let lack = match named.clone().next() {
                     Some(id) => format!("the input's host id {id} matches no object"),
                     None => "the input names no host".into(),
@@ -109,12 +109,12 @@ impl HostChoice {
         ranked.min_by_key(|(unlikeness, _)| *unlikeness).map(|(_, candidate)| candidate)
     }
 
-    pub fn note_if_missing(&self, setting: Option<u64>, is_present: bool, notes: &mut Notes) {
+    pub fn warn_if_missing(&self, setting: Option<u64>, is_present: bool, warnings: &mut Warnings) {
         let Some(id) = setting.or(self.id).filter(|_| !is_present) else { return };
         let message = || format!("the host, object {id}, is not in the input; there are no scans until it is");
         match setting {
-            Some(_) => notes.once_for_sensor("host missing", message),
-            None => notes.once("host missing", message),
+            Some(_) => warnings.once_for_sensor("host missing", message),
+            None => warnings.once("host missing", message),
         }
     }
 

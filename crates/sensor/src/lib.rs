@@ -1,5 +1,6 @@
 //! The pipeline from OSI bytes to scans, and its clock: the Rust API.
 
+#![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
 mod clock;
@@ -9,58 +10,67 @@ mod lookup;
 mod model;
 mod mounting;
 pub mod osi;
+mod output;
+mod pipeline;
 mod rig;
 mod saved;
 mod scan;
-mod shot;
 mod state;
 mod tracker;
 mod world;
 
 use std::sync::Arc;
 
+#[doc(hidden)]
 pub use clock::LONGEST_STEP_NS;
-use model::Model;
+use model::SensorModel;
+#[doc(hidden)]
 pub use model::view_request;
+pub use osiray_models::cloud::{Grid, Point, PointCloud, PointKind};
+pub use osiray_models::tis::{Reading, Signal};
+pub use osiray_world::{Class, Kinematics, NO_OBJECT, Pose};
+pub use output::ScanOutput;
 pub use rig::{Rig, RigState};
+#[doc(hidden)]
 pub use saved::Envelope;
 pub use saved::StateError;
-pub use scan::{Grid, Scan};
+pub use scan::Scan;
 pub use state::State;
 pub use tracker::MAX_DETECTED_OBJECTS;
 use tracker::Tracker;
 use world::SharedWorld;
 
 use crate::osi::{FrameError, InputKind, Technology};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_base::workers::Workers;
+use osiray_config::SensorKind;
 use osiray_config::{ConfigError, Mounting, SensorConfig, Weather, WorldConfig};
 use osiray_models::scan::Pattern;
-use osiray_models::tis::Reading;
 use osiray_world::{Ground, Scene, StaticContent};
 
 /// One sensor: [`feed`](Self::feed) it frames, and after each take the scans that have ended.
 pub struct Sensor {
     config: SensorConfig,
     state: State,
-    notes: Notes,
+    warnings: Warnings,
     world: SharedWorld,
     /// These two are of the latest scan.
     scene: Scene,
     content: StaticContent,
     ground: Ground,
-    model: Model,
+    model: SensorModel,
     tracker: Tracker,
     workers: Arc<Workers>,
 }
 
 impl Sensor {
+    /// Checks the settings and reads the files that they name.
     pub fn new(config: SensorConfig) -> Result<Self, ConfigError> {
-        Self::beside(config, &[])
+        Self::sharing(config, &StaticContent::default(), &[])
     }
 
     /// Shares the world and the threads of any of `others` that has the same settings for them.
-    fn beside(config: SensorConfig, others: &[Self]) -> Result<Self, ConfigError> {
+    fn sharing(config: SensorConfig, map: &StaticContent, others: &[Self]) -> Result<Self, ConfigError> {
         config.check()?;
         let workers = match others.iter().find(|other| other.config.threads == config.threads) {
             Some(other) => other.workers.clone(),
@@ -68,20 +78,20 @@ impl Sensor {
                 Workers::new(config.threads as usize).map_err(|error| ConfigError::setting("threads", error))?.into()
             }
         };
-        let model = Model::new(&config, workers.count())?;
+        let model = SensorModel::new(&config, workers.count())?;
+        let mut warnings = Warnings::default();
         // The host's body is no part of the shared world.
         let is_same =
             |world: &WorldConfig| *world == WorldConfig { host_blocks: world.host_blocks, ..config.world.clone() };
         let world = match others.iter().find(|other| is_same(&other.config.world)) {
             Some(other) => other.world.clone(),
-            None => SharedWorld::new(&config.world)?,
+            None => SharedWorld::new(&config.world, map, &mut warnings)?,
         };
-        let mut notes = Notes::default();
-        let warnings = config.warnings.iter().chain(&model.pattern().warning);
-        warnings.for_each(|warning| notes.once_for_sensor(warning, || warning.clone()));
+        let of_settings = config.warnings.iter().chain(&model.pattern().warning);
+        of_settings.for_each(|warning| warnings.once_for_sensor(warning, || warning.clone()));
         Ok(Self {
             state: State::new(&config.scan),
-            notes,
+            warnings,
             world,
             scene: Scene::default(),
             content: StaticContent::default(),
@@ -93,18 +103,20 @@ impl Sensor {
         })
     }
 
+    /// Its settings, with the latest mounting and weather.
     pub fn config(&self) -> &SensorConfig {
         &self.config
     }
 
     fn technology(&self) -> Technology {
-        match &self.config.tis {
-            Some(tis) if tis.is_technology("radar") => Technology::Radar,
-            Some(tis) if !tis.is_technology("lidar") => Technology::Generic,
-            _ => Technology::Lidar,
+        match self.config.kind() {
+            SensorKind::Tis(tis) if tis.is_technology("radar") => Technology::Radar,
+            SensorKind::Tis(tis) if !tis.is_technology("lidar") => Technology::Generic,
+            SensorKind::Tis(_) | SensorKind::Lidar(_) => Technology::Lidar,
         }
     }
 
+    #[doc(hidden)]
     pub fn pattern(&self) -> &Pattern {
         self.model.pattern()
     }
@@ -114,6 +126,7 @@ impl Sensor {
         self.model.readings()
     }
 
+    /// A point to roll back to, once it is cloned.
     pub fn state(&self) -> &State {
         &self.state
     }
@@ -123,6 +136,7 @@ impl Sensor {
         self.state = state;
     }
 
+    /// Moves the sensor for the scans that follow.
     pub fn set_mounting(&mut self, mounting: Mounting) -> Result<(), ConfigError> {
         if mounting != self.config.mounting {
             mounting.check(self.config.carrier)?;
@@ -138,18 +152,19 @@ impl Sensor {
         Ok(())
     }
 
-    /// Uses one of [`osiray_trace::simd_levels`] instead of the best. The output stays the same.
+    /// Uses another instruction set than the best. The output stays the same.
+    #[doc(hidden)]
     pub fn set_simd_level(&mut self, level: osiray_simd::Level) {
         match &mut self.model {
-            Model::Lidar(lidar, _) => lidar.level = level,
-            Model::Tis(tis) => tis.level = level,
+            SensorModel::Lidar(lidar, _) => lidar.level = level,
+            SensorModel::Tis(tis) => tis.level = level,
         }
     }
 
     /// The warnings since the last call. Each kind is given once.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.world.pass_on_warnings(&mut self.notes);
-        self.notes.take()
+        self.world.pass_on_warnings(&mut self.warnings);
+        self.warnings.take()
     }
 
     /// Takes static content, and a host id, from the GroundTruth of OSMP's GroundTruthInit.
@@ -181,7 +196,6 @@ impl Sensor {
     pub fn next_scan(&mut self) -> Option<Scan<'_>> {
         while let Some(tick) = self.state.clock.take() {
             if let Some(header) = self.scan(tick) {
-                self.detect_objects(&header);
                 return Some(Scan { sensor: self, header });
             }
         }
@@ -192,7 +206,7 @@ impl Sensor {
     pub fn newest_scan(&mut self) -> Option<Scan<'_>> {
         if self.state.clock.skip_to_newest() {
             let rate_hz = self.config.scan.rate_hz;
-            self.notes.once_for_sensor("skipped scans", || {
+            self.warnings.once_for_sensor("skipped scans", || {
                 format!("scans are skipped: the inputs are further apart than the scans at {rate_hz} Hz")
             });
         }

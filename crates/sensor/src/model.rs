@@ -4,12 +4,14 @@ use super::{MAX_DETECTED_OBJECTS, Sensor};
 use crate::osi::{
     Encoder, LONGEST_LOGICAL_DETECTION, MAX_MESSAGE_BYTES, osi3::SensorViewConfiguration, view_config_request,
 };
+use osiray_config::SensorKind;
 use osiray_config::{ConfigError, SensorConfig};
-use osiray_models::lidar::{Lidar, Point};
+use osiray_models::cloud::Point;
+use osiray_models::lidar::Lidar;
 use osiray_models::scan::Pattern;
-use osiray_models::tis::{Layout, Reading, Tis};
+use osiray_models::tis::{BeamLayout, Reading, Tis};
 
-pub enum Model {
+pub enum SensorModel {
     Lidar(Box<Lidar>, Encoder),
     Tis(Box<Tis>),
 }
@@ -36,11 +38,15 @@ fn check_output_size(SensorConfig { output, .. }: &SensorConfig, points: usize) 
     if longest <= i32::MAX as u64 { Ok(()) } else { Err(ConfigError::setting("output.logical_detections", reason)) }
 }
 
-impl Model {
+impl SensorModel {
     pub fn new(config: &SensorConfig, threads: usize) -> Result<Self, ConfigError> {
-        if let Some(tis) = &config.tis {
-            return Ok(Self::Tis(Box::new(Tis::new(config, tis, threads)?)));
+        match config.kind() {
+            SensorKind::Lidar(_) => Self::new_lidar(config, threads),
+            SensorKind::Tis(tis) => Ok(Self::Tis(Box::new(Tis::new(config, tis, threads)?))),
         }
+    }
+
+    fn new_lidar(config: &SensorConfig, threads: usize) -> Result<Self, ConfigError> {
         let lidar = Lidar::new(config, threads)?;
         if config.output.organised && !lidar.pattern.is_rectangular() {
             let reason = "needs every channel in every column, but scan.firing_times lets some rest";
@@ -84,13 +90,13 @@ fn lidar_request(config: &SensorConfig, pattern: &Pattern) -> SensorViewConfigur
     view_config_request(config, pattern.half_angles_rad(), config.range.max_m)
 }
 
-fn tis_request(config: &SensorConfig, layout: &Layout) -> SensorViewConfiguration {
+fn tis_request(config: &SensorConfig, layout: &BeamLayout) -> SensorViewConfiguration {
     view_config_request(config, layout.half_angles_rad(), layout.max_range_m())
 }
 
 /// The view that a sensor with these settings asks of the simulator.
 pub fn view_request(config: &SensorConfig) -> Result<SensorViewConfiguration, ConfigError> {
-    Ok(match Layout::of(config)? {
+    Ok(match BeamLayout::of(config)? {
         Some(layout) => tis_request(config, &layout),
         None => lidar_request(config, &Pattern::new(&config.scan)?),
     })
@@ -100,8 +106,8 @@ impl Sensor {
     /// The view that it asks of the simulator.
     pub fn view_request(&self) -> SensorViewConfiguration {
         match &self.model {
-            Model::Lidar(lidar, _) => lidar_request(&self.config, &lidar.pattern),
-            Model::Tis(tis) => tis_request(&self.config, &tis.layout),
+            SensorModel::Lidar(lidar, _) => lidar_request(&self.config, &lidar.pattern),
+            SensorModel::Tis(tis) => tis_request(&self.config, &tis.layout),
         }
     }
 }

@@ -52,6 +52,6 @@ pub fn faces_host(pattern: &Pattern, mounting: &Pose, host: &Object) -> bool {
     let (body, beams) = (Bounds::about(Vec3::zeros(), host.size_m / 2.0), pattern.beams());
     let samples = (0..SAMPLES).map(|at| Vec3::from(beams[at * beams.len() / SAMPLES].direction()));
     let blocked =
-        samples.filter(|&direction| body.meets_ray(mounting.translation.vector, mounting.rotation * direction));
+        samples.filter(|&direction| body.entry(mounting.translation.vector, mounting.rotation * direction).is_some());
     body.distance_to(mounting.translation.vector) > 0.0 && 5 * blocked.count() >= 4 * SAMPLES
 }

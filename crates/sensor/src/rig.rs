@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::{Sensor, State, feed};
 use crate::osi::{FrameError, InputKind};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{ConfigError, MAX_RIG_BEAMS, RigConfig, SensorConfig};
+use osiray_world::StaticContent;
 
 /// Sensors that share the decoding of their input, and their world and threads where those settings are equal.
 ///
@@ -16,7 +17,7 @@ pub struct Rig {
     sensors: Vec<Sensor>,
     /// As they were before any change of mounting or weather.
     pub(super) settings: Arc<[SensorConfig]>,
-    pub(super) notes: Notes,
+    pub(super) warnings: Warnings,
 }
 
 /// All that a rig remembers of its inputs. It shares its content with the rig, so taking or cloning one is cheap.
@@ -27,12 +28,20 @@ pub struct RigState {
 }
 
 impl Rig {
+    /// Checks the settings and reads the files that they name.
     pub fn new(config: RigConfig) -> Result<Self, ConfigError> {
+        Self::with_map(config, &StaticContent::default())
+    }
+
+    /// A rig whose static world starts from `map`, which readers of maps have checked. Static content from OSI is
+    /// added to it, and replaces a member with the same id. Like the settings, the map is no part of a saved state.
+    #[doc(hidden)]
+    pub fn with_map(config: RigConfig, map: &StaticContent) -> Result<Self, ConfigError> {
         let (names, configs): (Vec<_>, Vec<_>) = config.completed()?.sensors.into_iter().unzip();
         let (mut sensors, mut beams) = (Vec::new(), 0);
         for (name, config) in names.iter().zip(configs) {
             let named = |error: ConfigError| if names.len() > 1 { error.of_sensor(name) } else { error };
-            let sensor = Sensor::beside(config, &sensors).map_err(named)?;
+            let sensor = Sensor::sharing(config, map, &sensors).map_err(named)?;
             beams += sensor.pattern().beams().len();
             if beams > MAX_RIG_BEAMS {
                 let reason = format_args!("brings the rig to {beams} beams; the limit is {MAX_RIG_BEAMS}");
@@ -41,7 +50,7 @@ impl Rig {
             sensors.push(sensor);
         }
         let settings = sensors.iter().map(|sensor| sensor.config.clone()).collect();
-        Ok(Self { names, sensors, settings, notes: Notes::default() })
+        Ok(Self { names, sensors, settings, warnings: Warnings::default() })
     }
 
     /// In the order of [`Self::sensors`], which is that of the rig's file.
@@ -49,10 +58,12 @@ impl Rig {
         &self.names
     }
 
+    /// Its sensors.
     pub fn sensors(&self) -> &[Sensor] {
         &self.sensors
     }
 
+    /// Its sensors, to take their scans. Feed them through the rig only.
     pub fn sensors_mut(&mut self) -> &mut [Sensor] {
         &mut self.sensors
     }
@@ -81,12 +92,13 @@ impl Rig {
     /// if there are several.
     pub fn take_warnings(&mut self) -> Vec<String> {
         for (name, sensor) in self.names.iter().zip(&mut self.sensors) {
-            sensor.world.pass_on_warnings(&mut sensor.notes);
-            self.notes.absorb(&mut sensor.notes, (self.names.len() > 1).then_some(name));
+            sensor.world.pass_on_warnings(&mut sensor.warnings);
+            self.warnings.absorb(&mut sensor.warnings, (self.names.len() > 1).then_some(name));
         }
-        self.notes.take()
+        self.warnings.take()
     }
 
+    /// A point to roll back to.
     pub fn state(&self) -> RigState {
         RigState {
             sensors: self.sensors.iter().map(|sensor| sensor.state.clone()).collect(),

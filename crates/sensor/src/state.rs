@@ -21,8 +21,10 @@ pub struct State {
     pub(super) ground: GroundMemory,
     pub(super) host: HostChoice,
     pub(super) mountings: Mountings,
-    /// Of GroundTruthInit, and the latest that frames have stated.
-    pub(super) weather: [Weather; 2],
+    /// Of GroundTruthInit.
+    pub(super) initial_weather: Weather,
+    /// The latest that frames have stated.
+    pub(super) latest_weather: Weather,
     pub(super) slots: SlotMemory,
     pub(super) tracks: Tracks,
     /// The latest input, if a scan is to pass it on.
@@ -40,7 +42,8 @@ impl State {
             ground: GroundMemory::default(),
             host: HostChoice::default(),
             mountings: Mountings::default(),
-            weather: Default::default(),
+            initial_weather: Weather::default(),
+            latest_weather: Weather::default(),
             slots: SlotMemory::default(),
             tracks: Tracks::default(),
             input: None,

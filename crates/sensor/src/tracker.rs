@@ -2,10 +2,11 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{Model, lookup::namesakes};
+use super::{SensorModel, lookup::namesakes};
 use crate::osi::DetectedObject;
-use osiray_base::notes::Notes;
-use osiray_models::lidar::{Lidar, Point};
+use osiray_base::warnings::Warnings;
+use osiray_models::cloud::Point;
+use osiray_models::lidar::Lidar;
 use osiray_world::{
     Bounds, Class, Kinematics, Moment, Object, Pose, Sample, Scene, StaticContent, TrackId, Vec3, placed,
 };
@@ -43,7 +44,7 @@ pub struct Sight<'a> {
 }
 
 /// An object that returns may have come from.
-struct Candidate {
+struct TrackCandidate {
     identity: Identity,
     class: Class,
     /// OSI's object lists hold neither signs and lights nor the host.
@@ -56,7 +57,7 @@ struct Candidate {
     returns: u32,
 }
 
-impl Candidate {
+impl TrackCandidate {
     fn at(&self, paths: &Scene, time_s: f64) -> Kinematics {
         let at_rest = || Kinematics { pose: self.pose, ..Kinematics::default() };
         self.path.as_ref().map_or_else(at_rest, |path| paths.track(path).at(time_s))
@@ -78,13 +79,20 @@ pub struct Tracker {
     /// Of the latest scan, in order of the ground truth's id.
     pub objects: Vec<DetectedObject>,
     ids: Vec<u64>,
-    candidates: Vec<Candidate>,
+    candidates: Vec<TrackCandidate>,
     paths: Scene,
     tracks: Vec<Track>,
 }
 
 impl Tracker {
-    pub fn update(&mut self, sight: &Sight, model: &Model, min_returns: u32, tracks: &Tracks, notes: &mut Notes) {
+    pub fn update(
+        &mut self,
+        sight: &Sight,
+        model: &SensorModel,
+        min_returns: u32,
+        tracks: &Tracks,
+        warnings: &mut Warnings,
+    ) {
         self.list_candidates(sight);
         let are_ids_enough = self.candidates.windows(2).all(|pair| pair[0].identity.0 != pair[1].identity.0);
         match model.lidar().filter(|_| are_ids_enough) {
@@ -97,7 +105,7 @@ impl Tracker {
         self.candidates.retain(|candidate| candidate.is_listed && candidate.returns >= min_returns);
         if self.candidates.len() > MAX_DETECTED_OBJECTS {
             self.candidates.truncate(MAX_DETECTED_OBJECTS);
-            notes.once_for_sensor("detected objects", || {
+            warnings.once_for_sensor("detected objects", || {
                 format!("a scan lists only the {MAX_DETECTED_OBJECTS} detected objects with the lowest ids")
             });
         }
@@ -134,7 +142,7 @@ impl Tracker {
             for (entry, object) in namesakes(id, sight.moment, sight.statics).take(MAX_NAMESAKES) {
                 let is_static = entry.is_none();
                 let samples = entry.map(|entry| sight.moment.samples(entry, sight.end_ns, sight.duration_s));
-                self.candidates.push(Candidate {
+                self.candidates.push(TrackCandidate {
                     identity: (id, is_static, counts[usize::from(is_static)]),
                     class: object.class,
                     is_listed: !matches!(object.class, Class::Sign | Class::Light) && !std::ptr::eq(object, sight.host),
@@ -183,7 +191,7 @@ impl Tracker {
 
     /// Gives each candidate the track that it had, or a new one with an id that no namesake holds.
     fn follow(&mut self, earlier: &[Track], end_ns: i64) {
-        let known = |candidate: &Candidate| {
+        let known = |candidate: &TrackCandidate| {
             earlier.binary_search_by_key(&candidate.identity, |track| track.identity).ok().map(|index| earlier[index])
         };
         self.tracks.clear();

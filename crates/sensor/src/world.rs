@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::osi::{StaticMemory, Window};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{ConfigError, WorldConfig};
-use osiray_world::{FixedWorld, Ground, GroundMemory, Scene, Shot, Stage, StaticContent, Vec3};
+use osiray_world::{Ground, GroundMemory, Scene, SceneBuilder, SceneRequest, StaticContent, StaticWorld, Vec3};
 
 /// The sensors of a rig may differ in their windows and in the frames that their scans are from.
 const KEPT_VERSIONS: usize = 3;
@@ -16,26 +16,30 @@ struct Version {
     statics: Arc<StaticMemory>,
     /// None if the content does not depend on it.
     window: Option<Window>,
-    fixed: FixedWorld,
+    /// What OSI alone has given.
+    stated: StaticContent,
+    fixed: StaticWorld,
 }
 
 struct Built {
-    stage: Stage,
+    builder: SceneBuilder,
+    map: StaticContent,
     /// The one that was used last comes first.
     versions: Vec<Version>,
 }
 
 impl Built {
     /// Makes the version of this content the first.
-    fn follow(&mut self, statics: &Arc<StaticMemory>, window: Window, notes: &mut Notes) {
+    fn follow(&mut self, statics: &Arc<StaticMemory>, window: Window, warnings: &mut Warnings) {
         let own = statics.grows().then_some(window);
         match self.versions.iter().position(|it| it.window == own && it.statics.has_content_of(statics)) {
             Some(index) => self.versions[..=index].rotate_right(1),
             None => {
-                let (Version { statics: before, fixed, .. }, stage) = (&self.versions[0], &mut self.stage);
-                let content = statics.content(&window, (before, &fixed.content));
-                let fixed = fixed.updated(&content, &stage.config.hide, &mut stage.shapes, notes);
-                self.versions.insert(0, Version { statics: statics.clone(), window: own, fixed });
+                let Version { statics: before, stated, fixed, .. } = &self.versions[0];
+                let stated = statics.content(&window, (before, stated));
+                let SceneBuilder { config, shapes, .. } = &mut self.builder;
+                let fixed = fixed.updated(&stated.over(&self.map), &config.hide, shapes, warnings);
+                self.versions.insert(0, Version { statics: statics.clone(), window: own, stated, fixed });
                 self.versions.truncate(KEPT_VERSIONS);
             }
         }
@@ -47,37 +51,45 @@ impl Built {
 pub struct SharedWorld(Arc<Mutex<Built>>);
 
 impl SharedWorld {
-    pub fn new(config: &WorldConfig) -> Result<Self, ConfigError> {
-        let built = Built { stage: Stage::new(config.clone())?, versions: vec![Version::default()] };
-        Ok(Self(Arc::new(Mutex::new(built))))
+    pub fn new(config: &WorldConfig, map: &StaticContent, warnings: &mut Warnings) -> Result<Self, ConfigError> {
+        let mut builder = SceneBuilder::new(config.clone())?;
+        let map = map.sorted();
+        let fixed = StaticWorld::default().updated(&map, &config.hide, &mut builder.shapes, warnings);
+        Ok(Self(Arc::new(Mutex::new(Built { builder, map, versions: vec![Version { fixed, ..Version::default() }] }))))
     }
 
     fn lock(&self) -> MutexGuard<'_, Built> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn build(&self, statics: &Arc<StaticMemory>, notes: &mut Notes) {
-        self.lock().follow(statics, Window::around(Vec3::zeros(), 0.0), notes);
+    pub fn build(&self, statics: &Arc<StaticMemory>, warnings: &mut Warnings) {
+        self.lock().follow(statics, Window::around(Vec3::zeros(), 0.0), warnings);
     }
 
-    /// Sets the scene, and gives the static content that is in it. Content that has changed is built here, so that
+    /// Builds the scene, and gives the static content that is in it. Content that has changed is built here, so that
     /// frames between two scans cost no geometry.
-    pub fn set(
+    pub fn build_scene(
         &self,
         scene: &mut Scene,
         statics: &Arc<StaticMemory>,
-        shot: &Shot,
-        ground: (&mut Ground, &mut GroundMemory),
-        notes: &mut Notes,
+        request: &SceneRequest,
+        ground: &mut Ground,
+        memory: &mut GroundMemory,
+        warnings: &mut Warnings,
     ) -> StaticContent {
         let built = &mut *self.lock();
-        let reach_m = shot.max_range_m + shot.mounting.translation.vector.xy().norm();
-        built.follow(statics, Window::around(shot.host.object.pose.translation.vector, reach_m), notes);
-        built.stage.set(scene, &built.versions[0].fixed, shot, ground, notes);
+        let reach_m = request.max_range_m + request.mounting.translation.vector.xy().norm();
+        built.follow(statics, Window::around(request.host.object.pose.translation.vector, reach_m), warnings);
+        built.builder.build(scene, &built.versions[0].fixed, request, ground, memory, warnings);
         built.versions[0].fixed.content.clone()
     }
 
-    pub fn pass_on_warnings(&self, notes: &mut Notes) {
-        self.lock().stage.shapes.take_warnings().into_iter().for_each(|warning| notes.relay(warning.clone(), warning));
+    pub fn pass_on_warnings(&self, warnings: &mut Warnings) {
+        self.lock()
+            .builder
+            .shapes
+            .take_warnings()
+            .into_iter()
+            .for_each(|warning| warnings.relay(warning.clone(), warning));
     }
 }

@@ -12,7 +12,7 @@ pub const LANES: usize = 16;
 /// `value`, at an address that the compiler cannot tell is the same. It would otherwise turn a load, a select and a
 /// store into a masked store, which takes AMD's processors twenty times as long.
 #[inline(always)]
-pub fn apart<T>(value: &T) -> &T {
+pub fn opaque<T>(value: &T) -> &T {
     std::hint::black_box(value)
 }
 
@@ -296,6 +296,31 @@ impl LaneSet {
     #[inline(always)]
     pub fn size(self) -> u32 {
         self.0.count_ones()
+    }
+
+    /// Each value that these lanes of `values` have, once, with the mask of all lanes that have it. Neighbouring rays
+    /// mostly hit the same thing, so there are few.
+    #[inline(always)]
+    pub fn distinct<S: Simd>(self, values: u32x16<S>) -> Distinct<S> {
+        Distinct { pending: self, values }
+    }
+}
+
+/// See [`LaneSet::distinct`].
+pub struct Distinct<S: Simd> {
+    pending: LaneSet,
+    values: u32x16<S>,
+}
+
+impl<S: Simd> Iterator for Distinct<S> {
+    type Item = (u32, mask32x16<S>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let value = self.values[self.pending.next()?];
+        let lanes = self.values.simd_eq(value);
+        self.pending = self.pending.without(LaneSet::of(lanes));
+        Some((value, lanes))
     }
 }
 

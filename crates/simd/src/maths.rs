@@ -73,6 +73,7 @@ pub fn quantised<S: Simd>(value: f32x16<S>, step: f32) -> f32x16<S> {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform is the independent reference")]
 mod tests {
     use crate::{Level, dispatch};
 

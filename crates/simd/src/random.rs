@@ -16,7 +16,8 @@ impl Random {
         Self(0).branch(seed).branch(sensor_id).branch(scan_number as u64)
     }
 
-    /// Other numbers, unrelated to these and to those of any other `label`. The mixing is SplitMix64's.
+    /// Other numbers, unrelated to these and to those of any other `label`. The mixing is SplitMix64's, from Steele, Lea
+    /// and Flood, "Fast splittable pseudorandom number generators" (2014).
     #[inline(always)]
     pub fn branch(self, label: u64) -> Self {
         let mut key = self.0.wrapping_add(label.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
@@ -42,7 +43,8 @@ impl Random {
         [share(round(bits)), share(round(bits + 0x9e37_79b9_u32))]
     }
 
-    /// Two independent standard normal deviates, by Box and Muller's method.
+    /// Two independent standard normal deviates. See Box and Muller, "A note on the generation of random normal
+    /// deviates" (1958).
     #[inline(always)]
     pub fn normals<S: Simd>(self, beam_ids: u32x16<S>) -> [f32x16<S>; 2] {
         let [radial, angular] = self.uniforms(beam_ids);

@@ -2,6 +2,4 @@
 
 pub mod batch;
 pub mod fmu;
-pub mod plot;
 pub mod scenario;
-pub mod validate;

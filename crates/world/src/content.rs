@@ -195,6 +195,51 @@ pub struct StaticContent {
     pub model_reference: String,
 }
 
+/// The members of `upper`, and those of `lower` whose id it does not have.
+fn overlaid<T>(upper: &List<T>, lower: &List<T>, id: fn(&T) -> u64) -> List<T> {
+    if upper.is_empty() || lower.is_empty() {
+        return if lower.is_empty() { upper } else { lower }.clone();
+    }
+    let kept = lower.iter().filter(|member| upper.binary_search_by_key(&id(member), |other| id(other)).is_err());
+    sorted(upper.iter().chain(kept), id)
+}
+
+fn sorted<'a, T: 'a>(members: impl Iterator<Item = &'a Arc<T>>, id: fn(&T) -> u64) -> List<T> {
+    let mut members = Vec::from_iter(members.cloned());
+    members.sort_by_key(|member| id(member));
+    members.into()
+}
+
+impl StaticContent {
+    /// The same with each list in order of id.
+    pub fn sorted(&self) -> Self {
+        let objects = |list: &List<Object>| sorted(list.iter(), |object| object.id);
+        Self {
+            objects: objects(&self.objects),
+            signs: objects(&self.signs),
+            lights: objects(&self.lights),
+            markings: objects(&self.markings),
+            boundaries: sorted(self.boundaries.iter(), |boundary| boundary.id),
+            lanes: sorted(self.lanes.iter(), |lane| lane.id),
+            model_reference: self.model_reference.clone(),
+        }
+    }
+
+    /// This content with that of `map` below it. Where a list of both has an id, this one's members count.
+    pub fn over(&self, map: &Self) -> Self {
+        let objects = |own, of_map| overlaid(own, of_map, |object: &Object| object.id);
+        Self {
+            objects: objects(&self.objects, &map.objects),
+            signs: objects(&self.signs, &map.signs),
+            lights: objects(&self.lights, &map.lights),
+            markings: objects(&self.markings, &map.markings),
+            boundaries: overlaid(&self.boundaries, &map.boundaries, |boundary| boundary.id),
+            lanes: overlaid(&self.lanes, &map.lanes, |lane| lane.id),
+            model_reference: if self.model_reference.is_empty() { map } else { self }.model_reference.clone(),
+        }
+    }
+}
+
 impl Object {
     /// The middle of its box's underside.
     pub fn foot_m(&self) -> Vec3 {

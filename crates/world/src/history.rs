@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::{Kinematics, Mover, Vec3};
-use osiray_trace::{Sample, is_teleport, rates_between};
+use osiray_tracer::{Sample, is_teleport, rates_between};
 
 /// Timestamps are taken to be off by up to this much.
 pub const JITTER_NS: i64 = 10_000_000;

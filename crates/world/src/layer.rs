@@ -1,20 +1,20 @@
 //! Bodies that stand still, with an index by place.
 
 use super::{Body, Bounds};
-use osiray_trace::tree::Tree;
+use osiray_tracer::Bvh;
 
 #[derive(Debug, Default)]
 pub struct Layer {
     pub bodies: Vec<Body>,
     bounds: Vec<Bounds>,
-    tree: Tree,
+    bvh: Bvh,
 }
 
 impl FromIterator<Body> for Layer {
     fn from_iter<I: IntoIterator<Item = Body>>(bodies: I) -> Self {
         let bodies = Vec::from_iter(bodies);
         let bounds: Vec<Bounds> = bodies.iter().map(|body| body.part.local_bounds().placed(&body.part.pose)).collect();
-        Self { tree: Tree::new(&bounds, 4), bounds, bodies }
+        Self { bvh: Bvh::new(&bounds, 4), bounds, bodies }
     }
 }
 
@@ -25,7 +25,7 @@ impl Layer {
     }
 
     pub fn visit_indices(&self, region: &Bounds, mut visit: impl FnMut(usize)) {
-        self.tree.visit(region, &mut |index| {
+        self.bvh.visit(region, &mut |index| {
             if self.bounds[index].overlaps(region) {
                 visit(index);
             }

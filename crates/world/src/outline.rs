@@ -6,7 +6,8 @@ use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
 use super::{Bounds, Vec3};
-use osiray_trace::tree::Tree;
+use osiray_base::sorting::sort_by_number;
+use osiray_tracer::Bvh;
 
 const MAX_CROSSINGS: usize = 2000;
 /// Snapping merges the points that differ only by rounding.
@@ -15,7 +16,7 @@ const STEPS_PER_METRE: f64 = 8192.0;
 /// A closed line with an index of its edges. It may be concave, clockwise or cross itself.
 pub struct Outline<'a> {
     corners: &'a [Vec3],
-    tree: Tree,
+    bvh: Bvh,
 }
 
 fn edge(corners: &[Vec3], at: usize) -> [Vec3; 2] {
@@ -29,13 +30,13 @@ fn flat_bounds(points: [Vec3; 2]) -> Bounds {
 impl<'a> Outline<'a> {
     pub fn new(corners: &'a [Vec3]) -> Self {
         let bounds: Vec<Bounds> = (0..corners.len()).map(|at| flat_bounds(edge(corners, at))).collect();
-        Self { corners, tree: Tree::new(&bounds, 16) }
+        Self { corners, bvh: Bvh::new(&bounds, 16) }
     }
 
     /// Whether it winds around `point`.
     pub fn encloses(&self, point: Vec3) -> bool {
         let mut winding = 0;
-        self.tree.visit(&flat_bounds([point, Vec3::new(f64::MAX, point.y, 0.0)]), &mut |at| {
+        self.bvh.visit(&flat_bounds([point, Vec3::new(f64::MAX, point.y, 0.0)]), &mut |at| {
             let [a, b] = edge(self.corners, at);
             let is_left = (b - a).xy().perp(&(point - a).xy()) > 0.0;
             winding += match (a.y <= point.y, b.y <= point.y) {
@@ -76,13 +77,13 @@ impl<'a> Outline<'a> {
         let mut corners = Vec::new();
         for [from, to] in (0..self.corners.len()).map(|at| edge(self.corners, at)) {
             let (along, mut shares) = ((to - from).xy(), vec![0.0]);
-            self.tree.visit(&flat_bounds([from, to]), &mut |other| {
+            self.bvh.visit(&flat_bounds([from, to]), &mut |other| {
                 let [other_from, other_to] = edge(self.corners, other);
                 let (other_along, offset) = ((other_to - other_from).xy(), (other_from - from).xy());
                 let both = [other_along, along].map(|edge| offset.perp(&edge) / along.perp(&other_along));
                 shares.extend(both.iter().all(|&share| share > 0.0 && share < 1.0).then_some(both[0]));
             });
-            shares.sort_by(f64::total_cmp);
+            sort_by_number(&mut shares, |&share| share);
             corners.extend(shares.into_iter().map(|share| from + (to - from) * share));
             if corners.len() > self.corners.len() + 2 * MAX_CROSSINGS {
                 return Vec::new();

@@ -23,7 +23,8 @@ pub fn nearest_on([a, b]: [Vec3; 2], point: Vec3) -> Vec3 {
     a + (b - a) * share_along([a, b], point).clamp(0.0, 1.0)
 }
 
-/// The line without the points that it passes within 5 mm of anyway (Douglas and Peucker).
+/// The line without the points that it passes within 5 mm of anyway. See Douglas and Peucker, "Algorithms for the
+/// reduction of the number of points required to represent a digitized line or its caricature" (1973).
 pub fn simplified(line: &[Vec3]) -> Vec<Vec3> {
     const TOLERANCE_M: f64 = 0.005;
     /// Bounds the method's worst case, which is quadratic.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use osiray::config::ElevationSign;
 use osiray::files::FileError;
-use osiray::files::clouds::{Cloud, Scans};
-use osiray_tools::validate::{Calibration, LabelledBox, Poses, label, read_boxes};
+use osiray::files::clouds::{LoadedCloud, Scans};
+use osiray_analysis::validate::{Calibration, LabelledBox, Poses, label, read_boxes};
 use osiray_world::Vec3;
 
 use crate::failure::{Failure, Outcome, tell};
@@ -114,7 +114,7 @@ impl Compare {
     }
 
     /// Poses from a file win. Those of two traces may be in different worlds, so only one trace's are used.
-    fn place(&self, [real, simulated]: &mut [Cloud; 2], poses: &mut [Option<Poses>; 2]) -> Outcome {
+    fn place(&self, [real, simulated]: &mut [LoadedCloud; 2], poses: &mut [Option<Poses>; 2]) -> Outcome {
         let [of_real, of_simulated] = poses.each_mut().map(|poses| poses.as_mut().map(Poses::next_pose).transpose());
         real.pose = of_real?.or(real.pose).or(simulated.pose);
         simulated.pose = of_simulated?;
@@ -130,8 +130,8 @@ pub fn boxes_of_frame(boxes: &[LabelledBox], frame: u64) -> Vec<LabelledBox> {
 }
 
 /// The middle of the real cloud, if both are in map coordinates.
-fn map_centre(clouds: &[Cloud; 2], paths: [&Path; 2]) -> Result<Option<Vec3>, FileError> {
-    let centres_m = clouds.each_ref().map(Cloud::far_centre_m);
+fn map_centre(clouds: &[LoadedCloud; 2], paths: [&Path; 2]) -> Result<Option<Vec3>, FileError> {
+    let centres_m = clouds.each_ref().map(LoadedCloud::far_centre_m);
     let is_alone = |side: usize| centres_m[side].is_some() && centres_m[1 - side].is_none();
     match (0..2).find(|&side| is_alone(side) && !clouds[1 - side].points.is_empty()) {
         Some(side) => Err(FileError::new(
@@ -142,7 +142,7 @@ fn map_centre(clouds: &[Cloud; 2], paths: [&Path; 2]) -> Result<Option<Vec3>, Fi
     }
 }
 
-fn next_pair(sides: &mut [Scans; 2], paths: [&Path; 2], paired: u64) -> Outcome<Option<[Cloud; 2]>> {
+fn next_pair(sides: &mut [Scans; 2], paths: [&Path; 2], paired: u64) -> Outcome<Option<[LoadedCloud; 2]>> {
     match (sides[0].next_scan()?, sides[1].next_scan()?) {
         (Some(real), Some(simulated)) => Ok(Some([real, simulated])),
         (None, None) => Ok(None),

@@ -4,6 +4,7 @@ use std::{io::Cursor, path::PathBuf, time::Duration, time::Instant};
 
 use osiray::files::{Draft, FileError, InFile, write_frame};
 use osiray::osi::Message;
+use osiray_config::SensorKind;
 use osiray_fmi::Status;
 use osiray_fmi::variables::{Port, Value};
 use osiray_tools::fmu::master::Fmu;
@@ -59,7 +60,7 @@ impl Demo {
         }
 
         let shown = Shown::decode(slave.output(), &config).in_file(&fmu_path)?;
-        let extent_m = config.tis.is_none().then_some(40.0);
+        let extent_m = matches!(config.kind(), SensorKind::Lidar(_)).then_some(40.0);
         let picture = shown.draw((self.sensor.name(), &config), extent_m, &picture_path, &inputs)?;
         [packed, street, scans, picture].into_iter().try_for_each(Draft::publish)?;
         let step_ms = spent.as_secs_f64() * 1e3 / STEPS as f64;

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use osiray::{config::ConfigError, files::FileError};
+use osiray::config::ConfigError;
+use osiray::files::{FileError, FileErrorKind, Parameter, ParameterError};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -52,8 +53,34 @@ impl From<ConfigError> for Failure {
     }
 }
 
+fn option_for(parameter: Parameter) -> &'static str {
+    match parameter {
+        Parameter::Channel => "--channel",
+        Parameter::InputType => "--input-type",
+        Parameter::Frame => "--frame",
+        Parameter::Calibration => "--calibration",
+        Parameter::Python => "--python",
+        Parameter::Output => "--output",
+        Parameter::Merge => "--merge",
+    }
+}
+
+/// The message of an error, with the option that would put it right.
+pub fn explained(error: &FileError) -> String {
+    match error.kind {
+        FileErrorKind::Parameter(parameter) => format!("{error}; see {}", option_for(parameter)),
+        FileErrorKind::Io(_) | FileErrorKind::Content => error.to_string(),
+    }
+}
+
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        Self::Data(error.0)
+        Self::Data(explained(&error))
+    }
+}
+
+impl From<ParameterError> for Failure {
+    fn from(error: ParameterError) -> Self {
+        Self::Usage(format!("{}: {error}", option_for(error.parameter)))
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use osiray::SensorConfig;
-use osiray::config::{DEFAULT_PRESET, RigConfig, visit_paths};
-use osiray::files::{Choice, Origin, Trace, TraceKind, has_ending};
+use osiray::config::{DEFAULT_PRESET, RigConfig};
+use osiray::files::{Origin, Trace, TraceKind, TraceSelection, has_ending};
 use osiray::osi::InputKind;
 
 use crate::failure::{Failure, Outcome};
@@ -31,9 +31,7 @@ pub struct SensorOptions {
 }
 
 fn files_of(config: &SensorConfig) -> Vec<PathBuf> {
-    let mut files = config.files.0.clone();
-    visit_paths(&mut serde_json::json!(config), |_, path| files.push(path.as_str().into()));
-    files
+    config.files.0.iter().cloned().chain(config.named_paths().into_iter().map(Into::into)).collect()
 }
 
 impl SensorOptions {
@@ -105,7 +103,7 @@ impl TraceOptions {
             InputType::SensorView => InputKind::SensorView,
             InputType::GroundTruth => InputKind::GroundTruth,
         });
-        Ok(Trace::open(origin, Choice { wanted, channel: self.channel.as_deref(), stated })?)
+        Ok(Trace::open(origin, TraceSelection { wanted, channel: self.channel.as_deref(), stated })?)
     }
 }
 

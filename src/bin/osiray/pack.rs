@@ -5,6 +5,7 @@ use std::{fs, path::Path, path::PathBuf};
 
 use osiray::files::{Draft, InFile};
 use osiray::sensor::Rig;
+use osiray_config::SensorKind;
 use osiray_fmi::Fmi;
 use osiray_tools::fmu::{Library, Package};
 
@@ -60,8 +61,9 @@ impl Pack {
         let libraries = self.library.iter().map(read).collect::<Result<_, _>>()?;
         let package =
             Package { rig: self.sensors.load()?, fmi: self.fmi, slots: self.slots, sectors: self.sectors, libraries };
-        package.layout().check().map_err(|reason| Failure::Usage(format!("--{reason}")))?;
-        if self.slots > 0 && package.rig.sensors.iter().all(|(_, sensor)| sensor.tis.is_none()) {
+        package.contents().check().map_err(|reason| Failure::Usage(format!("--{reason}")))?;
+        if self.slots > 0 && package.rig.sensors.iter().all(|(_, sensor)| matches!(sensor.kind(), SensorKind::Lidar(_)))
+        {
             return Err(Failure::Usage("--slots: only a TIS has slots; try --sensor tis".into()));
         }
         let inputs = [self.sensors.inputs(), self.library].concat();

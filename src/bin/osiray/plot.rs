@@ -12,9 +12,9 @@ use osiray::files::{
 };
 use osiray::osi::points_of;
 use osiray::{SensorConfig, sensor::Rig};
-use osiray_models::lidar::Point;
-use osiray_models::tis::Layout;
-use osiray_tools::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
+use osiray_analysis::plot::{Animation, Drawn, Picture, ScanPicture, TisPicture, View};
+use osiray_models::cloud::Point;
+use osiray_models::tis::BeamLayout;
 
 use crate::failure::{Failure, Outcome, print, tell};
 use crate::options::{SensorOptions, TraceOptions};
@@ -60,7 +60,7 @@ impl Shown {
     }
 
     /// `layout` is that of a TIS.
-    fn picture(&self, source: &str, layout: Option<&Layout>, view: View, extent_m: Option<f32>) -> Drawn<Picture> {
+    fn picture(&self, source: &str, layout: Option<&BeamLayout>, view: View, extent_m: Option<f32>) -> Drawn<Picture> {
         let time = self.end_ns.map_or(String::new(), |end_ns| format!(" at {} s", end_ns as f64 / 1e9));
         let (points, things) = (&self.points[..], if layout.is_some() { "readings" } else { "points" });
         let title = &format!("{source}{time}: {} {things}", points.len());
@@ -78,7 +78,7 @@ impl Shown {
         inputs: &[PathBuf],
     ) -> Outcome<Draft> {
         let picture =
-            self.picture(source, Layout::of(config)?.as_ref(), View::of(&self.points), extent_m).in_file(path)?;
+            self.picture(source, BeamLayout::of(config)?.as_ref(), View::of(&self.points), extent_m).in_file(path)?;
         let mut png = Vec::new();
         picture.write_png(&mut png).in_file(path)?;
         Ok(Draft::of(&png, path, inputs)?)
@@ -205,7 +205,8 @@ impl Plot {
     fn pass(
         &self,
         config: &SensorConfig,
-        (count, is_quiet): (u64, bool),
+        count: u64,
+        is_quiet: bool,
         mut show: impl FnMut(Shown) -> Result<(), FileError>,
     ) -> Outcome<Vec<PathBuf>> {
         let files = Pass { plot: self, config, count, is_quiet, show: &mut show, scans: 0 }.run()?;
@@ -214,7 +215,7 @@ impl Plot {
 
     fn draw(&self, name: &str, config: &SensorConfig, output: &Path) -> Outcome {
         let mut scans = Vec::new();
-        let inputs = self.pass(config, (1, false), |shown| {
+        let inputs = self.pass(config, 1, false, |shown| {
             scans.push(shown);
             Ok(())
         })?;
@@ -225,7 +226,7 @@ impl Plot {
     fn animate(&self, name: &str, config: &SensorConfig, output: &Path) -> Outcome {
         let (mut view, mut first_ends_ns, count) =
             (View::of(&[]), Vec::new(), self.count.map_or(u64::MAX, NonZero::get));
-        let inputs = self.pass(config, (count, false), |shown| {
+        let inputs = self.pass(config, count, false, |shown| {
             view = view.joined(View::of(&shown.points));
             first_ends_ns.extend(shown.end_ns.filter(|_| first_ends_ns.len() < 2));
             Ok(())
@@ -234,8 +235,8 @@ impl Plot {
             [first_ns, second_ns] if second_ns > first_ns => (second_ns as f64 - first_ns as f64) / 1e9,
             _ => config.scan.period_s() * self.every.map_or(1, NonZero::get) as f64,
         };
-        let (layout, mut animation) = (Layout::of(config)?, None::<Animation<_>>);
-        self.pass(config, (count, true), |shown| {
+        let (layout, mut animation) = (BeamLayout::of(config)?, None::<Animation<_>>);
+        self.pass(config, count, true, |shown| {
             let picture = shown.picture(name, layout.as_ref(), view, self.extent).in_file(output)?;
             match &mut animation {
                 Some(animation) => animation.add(&picture),
@@ -245,6 +246,12 @@ impl Plot {
             .in_file(output)
         })?;
         let Some(animation) = animation else { return Ok(()) };
-        Ok(animation.finish().in_file(output)?.into_inner().in_file(output)?.publish()?)
+        Ok(animation
+            .finish()
+            .in_file(output)?
+            .into_inner()
+            .map_err(|error| error.into_error())
+            .in_file(output)?
+            .publish()?)
     }
 }

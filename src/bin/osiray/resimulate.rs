@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use osiray::Sensor;
-use osiray::files::clouds::{Cloud, Scans};
+use osiray::files::clouds::{LoadedCloud, Scans};
 use osiray::files::{Draft, FileError, Format, InFile, Output, write_frame};
 use osiray::osi::{InputKind, Message};
-use osiray_tools::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
+use osiray_analysis::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
 use osiray_world::{NO_OBJECT, Pose, Vec3};
 
 use crate::compare::boxes_of_frame;
@@ -61,7 +61,7 @@ impl Resimulate {
         let calibration = self.calibration.as_deref().map(Calibration::read).transpose()?;
         let boxes = boxes_of_frame(&read_boxes(&self.boxes, calibration.as_ref())?, self.frame);
         let mut scans = Scans::open(&self.scan, config.output.elevation_positive)?.with_channel(self.channel.clone());
-        let mut real = Cloud { pose: None, ..scans.frame(self.frame)? };
+        let mut real = LoadedCloud { pose: None, ..scans.frame(self.frame)? };
         real.points.iter_mut().for_each(|point| point.intensity *= self.scoring.intensity_scale);
         label(&mut real, &boxes);
         if real.points.iter().all(|point| point.object_id == NO_OBJECT) {
@@ -81,7 +81,7 @@ impl Resimulate {
         write_frame(&mut scene, &view).in_file(&scene_path)?;
         sensor.feed(InputKind::SensorView, &view, 0).in_file(&scene_path)?;
         let mut scan = sensor.next_scan().ok_or_else(|| FileError::new(&scene_path, "gives no scan"))?;
-        let mut simulated: Cloud = scan.points().collect();
+        let mut simulated: LoadedCloud = scan.points().collect();
 
         label(&mut simulated, &boxes);
         if !self.keep_unlabelled {
@@ -107,7 +107,7 @@ impl Resimulate {
         Ok(())
     }
 
-    fn fit_ground(&self, real: &Cloud) -> Result<Ground, FileError> {
+    fn fit_ground(&self, real: &LoadedCloud) -> Result<Ground, FileError> {
         let unlabelled = real.points.iter().filter(|point| point.object_id == NO_OBJECT);
         let ground = Ground::fit(unlabelled.map(|point| point.position_m));
         ground.filter(|ground| ground.clearance_m(Vec3::zeros()) > 0.1).ok_or_else(|| {

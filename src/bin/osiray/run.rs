@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use osiray::files::{Compression, Event, Format, Origin, Recorder, Recording, Replay, Target, TraceKind};
-use osiray::sensor::Rig;
+use osiray::files::{Compression, Event, Format, Origin, OutputSpec, Recorder, Recording, Replay, TraceKind};
+use osiray::sensor::{Rig, ScanOutput};
 
-use crate::failure::{Failure, Outcome, tell};
+use crate::failure::{Failure, Outcome, explained, tell};
 use crate::interruption::Interruption;
 use crate::options::{RigOptions, TraceOptions};
 
@@ -33,11 +34,16 @@ pub struct Run {
     #[arg(long)]
     merge: bool,
     /// Of .mcap files and bags
-    #[arg(long, value_enum, default_value_t, value_name = "METHOD")]
+    #[arg(long, value_parser = compression(), default_value = "none", value_name = "METHOD")]
     compression: Compression,
     /// End a live input that has begun and is then silent for this many seconds; 0 for never [default: 10 for UDP]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     idle: Option<Duration>,
+}
+
+fn compression() -> impl TypedValueParser<Value = Compression> {
+    PossibleValuesParser::new(Compression::NAMES.map(|(name, _)| name))
+        .map(|name| Compression::named(&name).unwrap_or_default())
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -56,7 +62,7 @@ impl Run {
         }
         let inputs = self.rig.inputs().into_iter().chain(origin.file().map(Into::into)).collect();
         let recording = Recording { targets, merges: self.merge, compression: self.compression, inputs };
-        let mut recorder = Recorder::new(recording, &rig).map_err(Failure::Usage)?;
+        let mut recorder = Recorder::new(recording, &rig)?;
         let interruption = Interruption::watch()?;
         let mut trace = self.input.open(&origin, TraceKind::SCENES)?;
         trace.note().iter().for_each(|note| tell("note", note));
@@ -84,7 +90,7 @@ impl Run {
         let summary = match replayed.and_then(|summary| completed.map(|()| summary)) {
             Ok(summary) if !is_unfinished => summary,
             stopped => {
-                let cause = stopped.err().map_or("interrupted".into(), |error| error.0);
+                let cause = stopped.err().map_or("interrupted".into(), |error| explained(&error));
                 let kept = recorder.abandon().map_or(String::new(), |kept| format!("; wrote {kept} before that"));
                 return Err(Failure::Data(cause + &kept));
             }
@@ -105,14 +111,14 @@ impl Run {
         }
     }
 
-    fn targets(&self) -> Outcome<Vec<Target>> {
-        let unusable = |cause: String| Failure::Usage(format!("--output: {cause}"));
-        let mut targets: Vec<_> =
-            self.output.iter().map(|output| Target::parse(output).map_err(unusable)).collect::<Outcome<_>>()?;
-        if targets.iter().any(Target::is_standard_output) && io::stdout().is_terminal() {
-            return Err(unusable("standard output is a terminal, and .osi is binary; redirect it".into()));
+    fn targets(&self) -> Outcome<Vec<OutputSpec>> {
+        let mut targets = self.output.iter().map(|output| OutputSpec::parse(output)).collect::<Result<Vec<_>, _>>()?;
+        if targets.iter().any(OutputSpec::is_standard_output) && io::stdout().is_terminal() {
+            return Err(Failure::Usage(
+                "--output: standard output is a terminal, and .osi is binary; redirect it".into(),
+            ));
         }
-        targets.extend(self.bag.clone().map(|pattern| Target { pattern, format: Format::Bag }));
+        targets.extend(self.bag.clone().map(|pattern| OutputSpec { pattern, format: Format::Bag }));
         Ok(targets)
     }
 }

@@ -2,16 +2,24 @@
 
 use std::{path::Path, path::PathBuf};
 
+use osiray::config::ConfigError;
 use osiray::files::{Draft, InFile};
-use osiray_tools::validate::{Comparison, Report, Settings, html};
+use osiray_analysis::validate::{Comparison, Report, Settings, html};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome, print, tell};
 
 #[derive(clap::Args)]
 pub struct Scoring {
-    #[command(flatten)]
-    settings: Settings,
+    /// The size of a cell of the scan grid and the occupancy grid, in metres
+    #[arg(long = "cell", default_value_t = Settings::default().cell_m, value_name = "M")]
+    cell_m: f64,
+    /// The size of a cell of the range image, in degrees; at least the step between two columns of beams
+    #[arg(long, default_value_t = Settings::default().cell_deg, value_name = "DEG")]
+    cell_deg: f64,
+    /// How far the grids reach from the sensor in x and y, in metres
+    #[arg(long = "reach", default_value_t = Settings::default().reach_m, value_name = "M")]
+    reach_m: f64,
     /// Multiplies the real intensities, to bring them to per cent
     #[arg(long, default_value_t = 1.0, value_name = "FACTOR")]
     pub intensity_scale: f32,
@@ -49,7 +57,14 @@ impl Scoring {
         if !(self.intensity_scale > 0.0 && self.intensity_scale.is_finite()) {
             return Err(Failure::Usage("--intensity-scale: must be above 0".into()));
         }
-        Comparison::new(self.settings).map_err(Failure::Usage)
+        let settings = Settings { cell_m: self.cell_m, cell_deg: self.cell_deg, reach_m: self.reach_m };
+        Comparison::new(settings).map_err(|error| match error {
+            // Each option is named like its setting, but for the unit of metres.
+            ConfigError::Setting { key, reason } => {
+                Failure::Usage(format!("--{}: {reason}", key.trim_end_matches("_m").replace('_', "-")))
+            }
+            other => other.into(),
+        })
     }
 
     /// Whether each threshold is met, and a sentence on it. A figure that is not defined meets none.

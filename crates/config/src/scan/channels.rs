@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::check::{Checked, require, within};
 
+/// The most channels of one table.
 pub const MAX_CHANNELS: usize = 1 << 16;
 pub use osiray_base::MAX_ORIGIN_M;
 
@@ -16,11 +17,15 @@ pub use osiray_base::MAX_ORIGIN_M;
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = r#"expected a number, a list of numbers, or {"from": A, "to": B}"#)]
 pub enum Series {
+    /// For every channel.
     Same(f64),
     /// Starts again when it runs out.
     Cycle(Vec<f64>),
+    /// Even steps.
     Steps {
+        /// The first channel's value.
         from: f64,
+        /// The last channel's value.
         to: f64,
     },
 }
@@ -61,6 +66,7 @@ impl Series {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ChannelGroup"))]
 #[serde(remote = "Self", deny_unknown_fields)]
 pub struct ChannelGroup {
+    /// Positive up.
     pub elevation_deg: Series,
     /// Without it, as many channels as elevations are listed.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -87,6 +93,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl ChannelGroup {
+    /// How many channels it has.
     pub fn channel_count(&self) -> usize {
         match (self.count, &self.elevation_deg) {
             (Some(count), _) => count as usize,

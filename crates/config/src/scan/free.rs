@@ -9,7 +9,9 @@ use crate::check::{Checked, require, within};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "[azimuth_deg, elevation_deg], with or without a time_s as a third value")]
 pub struct Direction {
+    /// Positive to the left.
     pub azimuth_deg: f64,
+    /// Positive up.
     pub elevation_deg: f64,
     /// From the start of the list.
     #[serde(default, skip_serializing_if = "Option::is_none")]

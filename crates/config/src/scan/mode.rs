@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{ScanConfig, Window};
 use crate::{ConfigError, MAX_BEAMS};
-use osiray_base::sheet::{Parsed, bounded, text};
+use osiray_base::csv_table::{Parsed, bounded, text};
 
 #[derive(Default)]
 struct Mode {

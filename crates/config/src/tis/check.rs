@@ -7,6 +7,7 @@ use crate::{BeamShape, LidarConfig, MAX_READINGS, SensorConfig};
 const MAX_RANGE_M: f64 = 1000.0;
 
 impl TisConfig {
+    #[doc(hidden)]
     pub fn check(&self, sensor: &SensorConfig) -> Checked {
         refuse_lidar_settings(sensor)?;
         require(!self.technology.trim().is_empty(), "tis.technology", "must be a name, such as radar or lidar")?;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Checked, require, within};
 
 /// The class of a target. The numbers are those of `TisDataOut` and of the FMU's slots.
+#[allow(missing_docs, reason = "the names say all")]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -56,11 +57,15 @@ pub enum TargetType {
 pub struct Response {
     /// Without it, the sensor's.
     pub technology: Option<String>,
+    /// For the object with this id.
     pub id: Option<u64>,
+    /// For the objects with this model.
     pub model_reference: Option<String>,
+    /// For the objects of this class.
     pub class: Option<TargetType>,
     /// The same from all sides.
     pub rcs_dbsm: Option<f64>,
+    /// Cross-sections that depend on the side.
     pub table: Option<ResponseTable>,
     /// A table in a CSV or JSON file.
     pub file: Option<PathBuf>,
@@ -73,7 +78,9 @@ pub struct Response {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ResponseTable {
+    /// The azimuths, in the object's axes.
     pub alpha_deg: Vec<f64>,
+    /// The elevations, in the object's axes.
     #[serde(default = "level")]
     pub beta_deg: Vec<f64>,
     /// A row for each beta, with a value for each alpha.
@@ -85,8 +92,11 @@ fn level() -> Vec<f64> {
 }
 
 impl ResponseTable {
+    #[doc(hidden)]
     pub const ALPHA_DEG: [f64; 2] = [-180.0, 360.0];
+    #[doc(hidden)]
     pub const BETA_DEG: [f64; 2] = [-90.0, 90.0];
+    #[doc(hidden)]
     pub const RCS_DBSM: [f64; 2] = [-100.0, 100.0];
 
     /// `prefix` comes before each key.

@@ -13,7 +13,7 @@ pub enum Given<'a> {
 impl Instance {
     /// The variable that a master means. `kind` is None for a type that no variable has.
     pub fn variable(&self, reference: u32, kind: Option<Type>) -> Result<Variable, String> {
-        Variable::find(reference, &self.layout, self.fmi)
+        Variable::find(reference, &self.contents, self.fmi)
             .filter(|variable| Some(variable.key.row().kind) == kind)
             .ok_or_else(|| format!("there is no variable of this type with value reference {reference}"))
     }
@@ -79,7 +79,7 @@ impl Instance {
             (_, Given::Scalar(value)) => self.get(variable)? == value,
             _ => false,
         };
-        if is_same { Ok(()) } else { Err(format!("{} {hindrance}", variable.name(&self.layout))) }
+        if is_same { Ok(()) } else { Err(format!("{} {hindrance}", variable.name(&self.contents))) }
     }
 
     pub fn set(&mut self, variable: Variable, given: Given) {

@@ -15,8 +15,9 @@ use super::running::Running;
 use super::state::{Phase, State};
 use super::types::Outcome;
 use super::variables::{Key, Port, Value};
-use super::{Fmi, Layout, Status};
-use osiray_base::notes::Notes;
+use super::{Contents, Fmi, Status};
+use osiray_base::warnings::Warnings;
+use osiray_config::SensorKind;
 use osiray_config::{DEFAULT_PRESET, SensorConfig, SlotOrder};
 use osiray_sensor::{LONGEST_STEP_NS, view_request};
 
@@ -27,14 +28,14 @@ pub struct Instance {
     pub logger: Logger,
     fmi: Fmi,
     resources: Option<PathBuf>,
-    layout: Arc<Layout>,
+    contents: Arc<Contents>,
     state: State,
     running: Option<Running>,
     /// A mounting or weather value has changed since the sensors were given them.
     overrides_are_stale: bool,
     /// One for each sensor, or none.
     recorders: Vec<Recorder>,
-    notes: Notes,
+    warnings: Warnings,
     /// A scan has had more readings than the plain outputs hold.
     lacks_slots: bool,
     /// The last output that the master has asked for.
@@ -47,26 +48,26 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(fmi: Fmi, logger: Logger, resources: Option<PathBuf>) -> Result<Self, String> {
-        let layout = resources.as_deref().map_or(Ok(Layout::default()), Layout::read)?;
+        let contents = resources.as_deref().map_or(Ok(Contents::default()), Contents::read)?;
         Ok(Self {
             logger,
             fmi,
             resources,
-            state: State::new(&layout),
+            state: State::new(&contents),
             running: None,
             overrides_are_stale: true,
             recorders: Vec::new(),
-            notes: Notes::default(),
+            warnings: Warnings::default(),
             lacks_slots: false,
             output: Value::Integer(0),
-            pools: layout.sensors.iter().map(|_| Pool::default()).collect(),
+            pools: contents.sensors.iter().map(|_| Pool::default()).collect(),
             requests: Vec::new(),
-            layout: Arc::new(layout),
+            contents: Arc::new(contents),
         })
     }
 
     pub fn reset(&mut self) -> Outcome {
-        (self.state, self.running, self.notes) = (State::new(&self.layout), None, Notes::default());
+        (self.state, self.running, self.warnings) = (State::new(&self.contents), None, Warnings::default());
         self.recorders.clear();
         Ok(Status::Ok)
     }
@@ -129,10 +130,10 @@ impl Instance {
 
     fn start(&mut self) -> Result<Running, String> {
         let State { values, inlets, request, .. } = &mut self.state;
-        let mut running = Running::new(values.config(&self.layout, self.resources.as_deref())?, &self.layout)?;
+        let mut running = Running::new(values.config(&self.contents, self.resources.as_deref())?, &self.contents)?;
         running.feed_parameters(inlets)?;
         running.apply_overrides(values).map_err(|error| error.to_string())?;
-        values.note_idle(&self.layout, &mut self.notes);
+        values.note_idle(&self.contents, &mut self.warnings);
         *request = Some(match inlets.received(Port::ViewConfig)? {
             [] => running.view_request().into(),
             answer => answer.into(),
@@ -149,7 +150,7 @@ impl Instance {
         if !answer.is_empty() {
             return Ok(answer.into());
         }
-        let sensors = values.config(&self.layout, self.resources.as_deref())?.sensors.into_iter().enumerate();
+        let sensors = values.config(&self.contents, self.resources.as_deref())?.sensors.into_iter().enumerate();
         let views = sensors.map(|(index, (_, config))| {
             let mounting = values.mounting_override(index).unwrap_or(config.mounting);
             view_request(&SensorConfig { mounting, ..config }).map(|view| (mounting, view))
@@ -175,12 +176,12 @@ impl Instance {
         let (state, running) = (&mut self.state, self.running.as_mut().expect("initialised"));
         if self.overrides_are_stale {
             running.apply_overrides(&state.values).map_err(|error| error.to_string())?;
-            state.values.note_idle(&self.layout, &mut self.notes);
+            state.values.note_idle(&self.contents, &mut self.warnings);
             self.overrides_are_stale = false;
         }
         (state.time_s, state.steps) = (time_s + step_s, state.steps.saturating_add(1));
         let time_ns = (time_s * 1e9).round() as i64;
-        let fed = running.feed(&state.inlets, time_ns, &mut self.notes);
+        let fed = running.feed(&state.inlets, time_ns, &mut self.warnings);
         // A state may come without that time, and then the wait starts here.
         if fed == Ok(true) || state.input_advanced_ns.is_none() && running.rig.time_ns().is_some() {
             state.input_advanced_ns = Some(time_ns);
@@ -189,7 +190,7 @@ impl Instance {
         let is_stale =
             state.input_advanced_ns.is_some_and(|since_ns| time_ns.saturating_sub(since_ns) > LONGEST_STEP_NS);
         if is_stale {
-            self.notes.once("frozen", || {
+            self.warnings.once("frozen", || {
                 "the input has been empty, or its timestamp has stood still, for 2 s of the master's time, so valid is false until it goes on".into()
             });
         }
@@ -209,15 +210,15 @@ impl Instance {
             pool.begin_step();
             outlet.is_fresh = false;
             if let Some(mut scan) = is_fed.then(|| sensor.newest_scan()).flatten() {
-                let published = pool.publish(|buffer| buffer.fill(&mut scan, &self.layout, fields.get(index)));
+                let published = pool.publish(|buffer| buffer.fill(&mut scan, &self.contents, fields.get(index)));
                 outlet.is_fresh = i32::try_from(published.data().len().max(published.table.len())).is_ok();
                 if !outlet.is_fresh {
-                    self.notes.once("size", || "scans of over 2 GiB are dropped, as OSMP cannot carry them".into());
+                    self.warnings.once("size", || "scans of over 2 GiB are dropped, as OSMP cannot carry them".into());
                 } else if let Some(recorder) = self.recorders.get_mut(index) {
                     recorder.write(self.state.steps, published.data());
                 }
-                let (readings, slots) = (scan.readings().len(), self.layout.slots as usize);
-                let is_stable = scan.config().tis.as_ref().is_some_and(|tis| tis.slots == SlotOrder::Stable);
+                let (readings, slots) = (scan.readings().len(), self.contents.slots as usize);
+                let is_stable = matches!(scan.config().kind(), SensorKind::Tis(tis) if tis.slots == SlotOrder::Stable);
                 if is_stable && (1..readings).contains(&slots) && !std::mem::replace(&mut self.lacks_slots, true) {
                     let warning = format!(
                         "a scan fills {readings} stable slots and only {slots} are plain outputs, so near objects may be missing from those; pack more slots"
@@ -232,12 +233,12 @@ impl Instance {
     }
 
     /// Logs all pending warnings. Those about the master's own doing make the call's status a warning; those about
-    /// what was mended in the input do not.
+    /// what was repaired in the input do not.
     fn pass_on_warnings(&mut self) -> Status {
         for failure in self.recorders.iter().filter_map(|recorder| recorder.failure.as_ref()) {
-            self.notes.once(failure, || failure.clone());
+            self.warnings.once(failure, || failure.clone());
         }
-        let own = self.notes.take();
+        let own = self.warnings.take();
         let status = if own.is_empty() { Status::Ok } else { Status::Warning };
         for warning in own.into_iter().chain(self.running.iter_mut().flat_map(|running| running.rig.take_warnings())) {
             self.logger.log(Status::Warning, &warning);

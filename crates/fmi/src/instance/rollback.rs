@@ -12,16 +12,16 @@ impl Instance {
     pub fn snapshot(&self) -> Snapshot {
         let (mut state, memory) = (self.state.clone(), self.running.as_ref().map(Running::memory));
         state.inlets.detach();
-        Snapshot { layout: self.layout.clone(), state, memory, serialised: Default::default() }
+        Snapshot { contents: self.contents.clone(), state, memory, serialised: Default::default() }
     }
 
     pub fn deserialise(&self, bytes: &[u8]) -> Result<Snapshot, String> {
-        Snapshot::deserialise(bytes, &self.layout)
+        Snapshot::deserialise(bytes, &self.contents)
     }
 
     /// Takes a state of this instance or of any other with the same settings. An error changes nothing.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Outcome {
-        snapshot.require_layout(&self.layout)?;
+        snapshot.require_layout(&self.contents)?;
         let mut state = snapshot.state.clone();
         // The file is this instance's own: another that took the name with the state would overwrite it.
         state.values.set(Key::Record.of(0), self.state.values[Key::Record.of(0)].clone());
@@ -30,8 +30,10 @@ impl Instance {
         if let Some(memory) = &snapshot.memory {
             let running = match self.running.as_mut().filter(|_| state.values.has_config_of(&self.state.values)) {
                 Some(running) => running,
-                None => new
-                    .insert(Running::new(state.values.config(&self.layout, self.resources.as_deref())?, &self.layout)?),
+                None => new.insert(Running::new(
+                    state.values.config(&self.contents, self.resources.as_deref())?,
+                    &self.contents,
+                )?),
             };
             let before = running.rig.state();
             running.restore(memory)?;

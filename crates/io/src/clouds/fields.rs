@@ -6,9 +6,10 @@ use std::path::Path;
 
 use super::{kitti, las, pcd, ply, text};
 use crate::{FileError, InFile, has_ending};
-pub use osiray_base::sheet::Field;
-pub(super) use osiray_base::sheet::Wanted;
+pub use osiray_base::csv_table::Field;
+pub(super) use osiray_base::csv_table::Wanted;
 
+#[doc(hidden)]
 pub type Parsed<T> = Result<T, Box<dyn Error>>;
 pub(super) type Rows<const N: usize> = Box<dyn Iterator<Item = Parsed<[f64; N]>>>;
 

@@ -10,18 +10,23 @@ mod sequence;
 mod table;
 mod text;
 
+#[doc(hidden)]
 pub use fields::{Field, Parsed, read_fields};
+#[doc(hidden)]
 pub use las::hush_decoder_panics;
 pub(super) use las::{EXTRA_BYTES, EXTRA_BYTES_ENTRY, LAS_STEPS_PER_PERCENT};
 pub use sequence::{Scans, is_cloud};
 pub(super) use table::{signature, signed_scans};
 
-pub use osiray_base::sheet::SheetReader;
-use osiray_models::lidar::Point;
+#[doc(hidden)]
+pub use osiray_base::csv_table::CsvReader;
+use osiray_models::cloud::Point;
 use osiray_world::{Pose, Vec3};
 
+/// One point of a cloud file.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct CloudPoint {
+    /// As the file gives it, which may be in a map's coordinates.
     pub position_m: Vec3,
     /// NaN if the file has none.
     pub intensity: f32,
@@ -69,19 +74,20 @@ impl From<Point> for CloudPoint {
 
 /// One scan.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Cloud {
+pub struct LoadedCloud {
+    /// Without the missing returns.
     pub points: Vec<CloudPoint>,
     /// Of the sensor in the world, if that is known.
     pub pose: Option<Pose>,
 }
 
-impl FromIterator<Point> for Cloud {
+impl FromIterator<Point> for LoadedCloud {
     fn from_iter<I: IntoIterator<Item = Point>>(points: I) -> Self {
         Self { points: points.into_iter().map(CloudPoint::from).filter(CloudPoint::is_return).collect(), pose: None }
     }
 }
 
-impl Cloud {
+impl LoadedCloud {
     /// The middle of a cloud that is in map coordinates: one whose points all lie over a kilometre from the origin.
     pub fn far_centre_m(&self) -> Option<Vec3> {
         let is_far = !self.points.is_empty() && self.points.iter().all(|point| point.position_m.norm() > 1000.0);

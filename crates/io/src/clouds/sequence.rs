@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::fields::Encoding;
-use super::{Cloud, table};
+use super::{LoadedCloud, table};
 use crate::output::PARTIAL;
 use crate::trace::is_plain_trace;
-use crate::{Choice, FileError, InFile, Origin, Trace, TraceKind, decode_detections, has_ending};
+use crate::{FileError, InFile, Origin, Trace, TraceKind, TraceSelection, decode_detections, has_ending};
 use osiray_config::ElevationSign;
 use osiray_sensor::osi::{osi3, points_of};
 use osiray_world::{Pose, pose};
 
 const FRAME_MARK: &str = "{frame}";
 
-type Clouds = Box<dyn Iterator<Item = Result<Cloud, FileError>>>;
+type Clouds = Box<dyn Iterator<Item = Result<LoadedCloud, FileError>>>;
 
 /// Whether `path` stands for point clouds other than a trace.
 pub fn is_cloud(path: &Path) -> bool {
@@ -52,12 +52,13 @@ impl Scans {
         has_ending(&self.files[0], "mcap")
     }
 
+    /// The files that it reads.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
 
     /// Skips `frame` scans and gives the next.
-    pub fn frame(&mut self, frame: u64) -> Result<Cloud, FileError> {
+    pub fn frame(&mut self, frame: u64) -> Result<LoadedCloud, FileError> {
         let mut scans = 0;
         while let Some(cloud) = self.next_scan()? {
             if scans == frame {
@@ -68,7 +69,8 @@ impl Scans {
         Err(FileError::no_frame(&self.path, scans, frame))
     }
 
-    pub fn next_scan(&mut self) -> Result<Option<Cloud>, FileError> {
+    /// The next scan, or `None` at the end.
+    pub fn next_scan(&mut self) -> Result<Option<LoadedCloud>, FileError> {
         loop {
             if let Some(cloud) = self.open.next() {
                 return cloud.map(Some);
@@ -122,12 +124,14 @@ fn list(path: &Path) -> Result<Vec<PathBuf>, FileError> {
 }
 
 fn trace(path: &Path, channel: Option<&str>, elevation_positive: ElevationSign) -> Result<Clouds, FileError> {
-    let choice = Choice { wanted: &[TraceKind::SensorData], channel, stated: None };
+    let choice = TraceSelection { wanted: &[TraceKind::SensorData], channel, stated: None };
     let mut trace = Trace::open(&Origin::File(path.into()), choice)?;
     Ok(Box::new(std::iter::from_fn(move || {
         let frame = trace.next_frame().transpose()?;
         let data = frame.and_then(|frame| decode_detections(&frame).in_file(trace.name()));
-        Some(data.map(|data| Cloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }))
+        Some(
+            data.map(|data| LoadedCloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }),
+        )
     })))
 }
 

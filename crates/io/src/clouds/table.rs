@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::fields::{Field, read_fields};
-use super::{Cloud, CloudPoint};
+use super::{CloudPoint, LoadedCloud};
 use crate::{FileError, InFile};
 use osiray_world::{NO_OBJECT, Vec3};
 
@@ -48,22 +48,24 @@ fn stated_scans(path: &Path) -> Result<Option<u64>, FileError> {
 }
 
 /// Each run of one `frame` number is a scan. In a file that counts its scans, so is each number that has no point.
-pub fn scans(path: &Path) -> Result<impl Iterator<Item = Result<Cloud, FileError>> + use<>, FileError> {
+pub fn scans(path: &Path) -> Result<impl Iterator<Item = Result<LoadedCloud, FileError>> + use<>, FileError> {
     let (mut rows, path) = (read_fields(path, FIELDS, REQUIRED_FIELDS)?.peekable(), path.to_owned());
     let (stated, mut numbers) = (stated_scans(&path)?, 0..);
     Ok(std::iter::from_fn(move || {
         let number = numbers.next()?;
         let next = rows.peek().map(|row| row.as_ref().map_or(f64::NAN, |row| row[FRAME]));
         let frame = match (next, stated) {
-            (None, _) => return (number < stated.unwrap_or(1)).then(|| Ok(Cloud::default())),
-            (Some(frame), Some(scans)) if number < scans && frame > number as f64 => return Some(Ok(Cloud::default())),
+            (None, _) => return (number < stated.unwrap_or(1)).then(|| Ok(LoadedCloud::default())),
+            (Some(frame), Some(scans)) if number < scans && frame > number as f64 => {
+                return Some(Ok(LoadedCloud::default()));
+            }
             (Some(frame), _) => frame,
         };
         let too_many = || FileError::new(&path, format_args!("has more than {MAX_SCAN_POINTS} points in one scan"));
         if frame.is_nan() && rows.size_hint().0 > MAX_SCAN_POINTS {
             return Some(Err(too_many()));
         }
-        let mut cloud = Cloud::default();
+        let mut cloud = LoadedCloud::default();
         while let Some(row) = rows.next_if(|row| !row.as_ref().is_ok_and(|row| row[FRAME] > frame)) {
             let [x, y, z, intensity, id, own] = match row {
                 Ok(_) if cloud.points.len() == MAX_SCAN_POINTS => return Some(Err(too_many())),

@@ -11,7 +11,7 @@ use super::viewer::{self, Link};
 use super::whole::write_at;
 use super::{Content, Place, Scratch, Sink, is_signed, ros};
 use crate::FileError;
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 const STORAGE: &str = "scans_0.mcap";
 /// The files in the folder of a bag.
@@ -50,7 +50,7 @@ pub fn check_bag_is_ours(folder: &Path) -> Result<(), FileError> {
     let [storage, metadata] = BAG_FILES.map(|name| folder.join(name));
     let has_content = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 0);
     let names_only_storage = || {
-        let stated: Value = serde_saphyr::from_str(&osiray_base::sheet::text(&metadata).ok()?).ok()?;
+        let stated: Value = serde_saphyr::from_str(&osiray_base::csv_table::text(&metadata).ok()?).ok()?;
         Some(stated["rosbag2_bagfile_information"]["relative_file_paths"] == json!([STORAGE]))
     };
     // ROS gives its own file the same name in a folder called "scans".
@@ -119,17 +119,17 @@ fn schema<'a>(name: &'a str, definition: &'a str) -> Schema<'a> {
 }
 
 impl Sink for BagSink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
         const DEFAULT_QOS: &[(&str, &str)] = &[("offered_qos_profiles", "")];
-        let ([topic, frame], end_ns, placement) = (&self.sensors[place.source], sweep.end_ns(), sweep.placement());
-        let (frame, to_sensor) = viewer::cloud_frame(&placement, VEHICLE, frame);
-        let to_vehicle = Link { parent: WORLD, child: VEHICLE, pose: placement.vehicle() };
+        let ([topic, frame], end_ns, pose) = (&self.sensors[place.source], scan.end_ns(), scan.pose());
+        let (frame, to_sensor) = viewer::cloud_frame(&pose, VEHICLE, frame);
+        let to_vehicle = Link { parent: WORLD, child: VEHICLE, pose: pose.vehicle() };
         let links: Vec<Link> = [to_vehicle].into_iter().chain(to_sensor).collect();
         ros::encode_transforms(&links, end_ns, &mut scratch.message);
         let channel = (TRANSFORMS_TOPIC, &schema(ros::TRANSFORMS, &self.transforms_definition), DEFAULT_QOS);
         self.container.write(channel, end_ns, &scratch.message)?;
 
-        ros::encode_cloud(sweep, frame, &mut scratch.points, &mut scratch.message);
+        ros::encode_cloud(scan, frame, &mut scratch.points, &mut scratch.message);
         let channel = (topic.as_str(), &schema(ros::CLOUD, &self.cloud_definition), DEFAULT_QOS);
         self.container.write(channel, end_ns, &scratch.message)?;
         self.container.seal()?;

@@ -1,11 +1,10 @@
 //! Writes an MCAP file, for OSI's convention or for a ROS 2 bag.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Cursor, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ::mcap::records::{MessageHeader, Metadata, op};
 use ::mcap::{MAGIC, WriteOptions, Writer};
@@ -16,12 +15,25 @@ use super::whole::{all_or_nothing, write_at};
 pub const LIBRARY: &str = "osiray ";
 
 /// Of the chunks of an MCAP file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Compression {
+    /// The fastest to write.
     #[default]
     None,
+    /// Fast, and larger than Zstandard.
     Lz4,
+    /// Zstandard.
     Zstd,
+}
+
+impl Compression {
+    /// Each with the name that users give it.
+    pub const NAMES: [(&str, Self); 3] = [("none", Self::None), ("lz4", Self::Lz4), ("zstd", Self::Zstd)];
+
+    /// The one with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.into_iter().find(|(known, _)| *known == name).map(|(_, compression)| compression)
+    }
 }
 
 pub struct Schema<'a> {
@@ -40,11 +52,17 @@ struct Unwritten {
 }
 
 #[derive(Clone, Default)]
-struct Shared(Rc<RefCell<Unwritten>>);
+struct Shared(Arc<Mutex<Unwritten>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Unwritten> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Write for Shared {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.borrow_mut().bytes.write(bytes)
+        self.lock().bytes.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -54,7 +72,7 @@ impl Write for Shared {
 
 impl Seek for Shared {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let Unwritten { start, bytes } = &mut *self.0.borrow_mut();
+        let Unwritten { start, bytes } = &mut *self.lock();
         let to = match to {
             SeekFrom::Start(at) => SeekFrom::Start(at.checked_sub(*start).ok_or(io::ErrorKind::NotSeekable)?),
             relative => relative,
@@ -142,7 +160,7 @@ impl Container {
 
     /// Writes all that is unwritten, and then `suffix`, in place of the file's ending.
     fn replace_ending(&mut self, suffix: &[u8]) -> io::Result<()> {
-        let Unwritten { start, bytes } = &mut *self.unwritten.0.borrow_mut();
+        let Unwritten { start, bytes } = &mut *self.unwritten.lock();
         let (length, ending_bytes) = (bytes.get_ref().len(), ending().len());
         bytes.get_mut().extend_from_slice(suffix);
         // The new ending goes first and the old one is covered last, so that readers find one from either side.

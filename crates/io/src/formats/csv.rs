@@ -1,12 +1,13 @@
 //! Points as comma-separated text. All cells are numbers, so none is ever quoted.
 
+use crate::output_scan::Label;
 use std::fs::File;
 use std::io::{self, Write};
 
-use super::record::Layout;
+use super::record::RecordFields;
 use super::{Place, Scratch, Sink};
-use crate::sweep::{Sweep, Tags};
-use osiray_models::lidar::{Point, PointKind};
+use crate::output_scan::{OutputScan, Tags};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_world::NO_OBJECT;
 
 pub const HEADER: &str = "frame,time_s,x,y,z,intensity,reflectivity,range_m,azimuth_deg,elevation_deg,\
@@ -108,7 +109,7 @@ impl Row<'_> {
             self.digits(point.object_id);
         }
         self.word(",");
-        self.whole(tags.label.class.into());
+        self.whole(Label::of(point, tags.class).class.into());
     }
 
     #[inline(always)]
@@ -119,24 +120,24 @@ impl Row<'_> {
 
 pub struct CsvSink {
     file: File,
-    layout: Layout,
+    layout: RecordFields,
 }
 
 impl CsvSink {
-    pub fn new(mut file: File, layout: Layout) -> io::Result<Self> {
+    pub fn new(mut file: File, layout: RecordFields) -> io::Result<Self> {
         writeln!(file, "{HEADER}{}", if layout.has_sensors { ",sensor" } else { "" })?;
         Ok(Self { file, layout })
     }
 }
 
 impl Sink for CsvSink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
         scratch.points.resize(BLOCK_BYTES + ROW_BYTES, 0);
         let (mut length, mut is_empty, mut written) = (0, true, Ok(()));
-        sweep.for_each(|point, tags| {
+        scan.for_each(|point, tags| {
             let mut row = Row { text: &mut scratch.points, length };
             row.whole(place.frame);
-            row.seconds(sweep.time_ns(point));
+            row.seconds(scan.time_ns(point));
             row.measurements(point, tags);
             if self.layout.has_sensors {
                 row.whole(tags.sensor.into());
@@ -155,7 +156,7 @@ impl Sink for CsvSink {
         // CSV has no header in which to count the scans, so an empty one leaves a row with no point in it.
         if is_empty && self.layout.has_frames {
             row.whole(place.frame);
-            row.seconds(sweep.end_ns());
+            row.seconds(scan.end_ns());
             row.word("NaN,NaN,NaN,");
             row.word(&",".repeat(HEADER.split(',').count() - 5 + usize::from(self.layout.has_sensors)));
             row.end();

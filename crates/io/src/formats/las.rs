@@ -7,12 +7,12 @@ use las::point::Format;
 use las::{Builder, Header, PointData, PointDataBuilder, Transform, Vector, Vlr};
 
 use super::laz::Chunks;
-use super::record::{AFTER_INTENSITY, Kind, Layout};
+use super::record::{AFTER_INTENSITY, FieldType, RecordFields};
 use super::whole::write_header;
 use super::{Place, Scratch, Sink};
 use crate::clouds::{EXTRA_BYTES, EXTRA_BYTES_ENTRY, LAS_STEPS_PER_PERCENT, signature};
-use crate::sweep::Sweep;
-use osiray_models::lidar::{Point, PointKind};
+use crate::output_scan::OutputScan;
+use osiray_models::cloud::{Point, PointKind};
 
 /// With 32 bits this reaches 214 km.
 const STEPS_PER_M: f64 = 1e4;
@@ -26,7 +26,7 @@ const SOFTWARE_AT: usize = 58;
 pub struct LasSink {
     file: File,
     header: Header,
-    layout: Layout,
+    layout: RecordFields,
     scans: u64,
     /// The records of scans that are not in the file yet.
     pending: Vec<u8>,
@@ -36,7 +36,7 @@ pub struct LasSink {
 }
 
 impl LasSink {
-    pub fn new(file: File, layout: Layout, is_compressed: bool) -> io::Result<Self> {
+    pub fn new(file: File, layout: RecordFields, is_compressed: bool) -> io::Result<Self> {
         let extra_bytes = (layout.length() - AFTER_INTENSITY) as u16;
         let step = Transform { scale: 1.0 / STEPS_PER_M, offset: 0.0 };
         let mut builder = Builder::from((1, 4));
@@ -83,14 +83,14 @@ impl LasSink {
     }
 }
 
-fn describe((name, kind): (&str, Kind)) -> [u8; EXTRA_BYTES_ENTRY] {
+fn describe((name, kind): (&str, FieldType)) -> [u8; EXTRA_BYTES_ENTRY] {
     let mut entry = [0; EXTRA_BYTES_ENTRY];
     entry[2] = match kind {
-        Kind::U8 => 1,
-        Kind::U16 => 3,
-        Kind::U32 => 5,
-        Kind::U64 => 7,
-        Kind::F32 => 9,
+        FieldType::U8 => 1,
+        FieldType::U16 => 3,
+        FieldType::U32 => 5,
+        FieldType::U64 => 7,
+        FieldType::F32 => 9,
     };
     entry[4..4 + name.len()].copy_from_slice(name.as_bytes());
     entry
@@ -110,11 +110,11 @@ fn standard_fields(point: &Point, time_ns: i64) -> [u8; STANDARD_BYTES] {
 }
 
 impl Sink for LasSink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, _: &mut Scratch) -> io::Result<()> {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, _: &mut Scratch) -> io::Result<()> {
         let (layout, pending, length) = (self.layout, &mut self.pending, self.batch.record_len());
         let (mut firing, mut returns) = (None, 0);
-        sweep.for_each_return(|point, tags| {
-            let time_ns = sweep.time_ns(point);
+        scan.for_each_return(|point, tags| {
+            let time_ns = scan.time_ns(point);
             pending.extend_from_slice(&standard_fields(point, time_ns));
             pending.extend_from_slice(&layout.record(point, tags, place.frame)[AFTER_INTENSITY..layout.length()]);
             let own = Some((tags.sensor, point.beam_id, time_ns));

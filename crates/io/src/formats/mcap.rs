@@ -8,7 +8,7 @@ use super::container::{Container, Schema};
 use super::viewer::{self, Link, Number};
 use super::{Content, Place, Scratch, Sink};
 use crate::TraceKind;
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 use osiray_proto::foxglove::{self, packed_element_field::NumericType};
 use osiray_proto::google;
 use osiray_sensor::osi::{DESCRIPTORS, VERSION};
@@ -76,7 +76,7 @@ fn transform(Link { parent, child, pose }: Link, time_ns: i64) -> foxglove::Fram
     }
 }
 
-fn cloud(sweep: &Sweep, frame: &str, data: Vec<u8>) -> foxglove::PointCloud {
+fn cloud(scan: &OutputScan, frame: &str, data: Vec<u8>) -> foxglove::PointCloud {
     let field = |(name, offset, number): (&str, u32, Number)| {
         let kind = match number {
             Number::U8 => NumericType::Uint8,
@@ -88,19 +88,19 @@ fn cloud(sweep: &Sweep, frame: &str, data: Vec<u8>) -> foxglove::PointCloud {
     };
     let unturned = foxglove::Quaternion { w: 1.0, ..Default::default() };
     foxglove::PointCloud {
-        timestamp: timestamp(sweep.end_ns()),
+        timestamp: timestamp(scan.end_ns()),
         frame_id: frame.into(),
         pose: Some(foxglove::Pose { position: Some(Default::default()), orientation: Some(unturned) }),
         point_stride: viewer::POINT_BYTES as u32,
-        fields: viewer::fields(sweep).map(field).collect(),
+        fields: viewer::fields(scan).map(field).collect(),
         data,
     }
 }
 
 impl Sink for McapSink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
-        let (names, end_ns, placement) = (&self.sensors[place.source], sweep.end_ns(), sweep.placement());
-        if let Sweep::Scan(scan) = sweep {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
+        let (names, end_ns, pose) = (&self.sensors[place.source], scan.end_ns(), scan.pose());
+        if let OutputScan::Scan(scan) = scan {
             scan.encode(&mut scratch.sensor_data);
             let metadata = [
                 ("net.asam.osi.trace.channel.osi_version", self.osi_version.as_str()),
@@ -111,17 +111,17 @@ impl Sink for McapSink {
             self.container.write((&names.data_topic, &schema, &metadata), end_ns, scratch.sensor_data.bytes())?;
         }
 
-        let (frame, to_sensor) = viewer::cloud_frame(&placement, REAR_AXLE, &names.frame);
+        let (frame, to_sensor) = viewer::cloud_frame(&pose, REAR_AXLE, &names.frame);
         let links = [
-            Link { parent: WORLD, child: BOX_CENTRE, pose: placement.host },
-            Link { parent: BOX_CENTRE, child: REAR_AXLE, pose: placement.rear_axle },
+            Link { parent: WORLD, child: BOX_CENTRE, pose: pose.host },
+            Link { parent: BOX_CENTRE, child: REAR_AXLE, pose: pose.rear_axle },
         ];
         let transforms = links.into_iter().chain(to_sensor).map(|link| transform(link, end_ns)).collect();
         let channel = ("FrameTransforms", &schema("foxglove.FrameTransforms", foxglove::DESCRIPTORS), &[][..]);
         self.container.write(channel, end_ns, &foxglove::FrameTransforms { transforms }.encode_to_vec())?;
 
-        viewer::pack_points(sweep, &mut scratch.points);
-        let cloud = cloud(sweep, frame, std::mem::take(&mut scratch.points));
+        viewer::pack_points(scan, &mut scratch.points);
+        let cloud = cloud(scan, frame, std::mem::take(&mut scratch.points));
         scratch.message.clear();
         cloud.encode(&mut scratch.message)?;
         scratch.points = cloud.data;

@@ -22,11 +22,11 @@ use std::path::Path;
 
 pub use bag::{BAG_FILES, check_bag_is_ours};
 pub use container::Compression;
-pub(super) use record::Layout;
+pub(super) use record::RecordFields;
 
-use super::sweep::Sweep;
+use super::output_scan::OutputScan;
 use super::{has_ending, write_frame};
-use osiray_config::TisConfig;
+use osiray_config::SensorKind;
 use osiray_sensor::osi::SensorDataBuffer;
 
 /// Working memory that outlives a file.
@@ -48,32 +48,42 @@ pub(super) struct Place {
 /// What a file is going to hold.
 #[derive(Clone, Copy)]
 pub(super) struct Content<'a> {
-    pub layout: Layout,
-    pub tis: Option<&'a TisConfig>,
+    pub layout: RecordFields,
+    /// None for a cloud that is not one sensor's scan.
+    pub kind: Option<SensorKind<'a>>,
     /// Of its sensors. Only MCAP files and bags have several.
     pub names: &'a [String],
     pub compression: Compression,
 }
 
 /// One open file. Others can read it after each scan, so that a kill costs none that was written.
-pub(super) trait Sink {
+pub(super) trait Sink: Send {
     /// After an error it must not be used again.
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()>;
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()>;
 
     fn finish(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
 
+/// A format that scans are written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
+    /// OSI SensorData, each message after its length.
     Osi,
+    /// SensorData and point clouds in an MCAP file.
     Mcap,
+    /// The Point Cloud Library's format.
     Pcd,
+    /// A table of points, or of a TIS's readings.
     Csv,
+    /// The Polygon File Format.
     Ply,
+    /// The ASPRS's LAS.
     Las,
+    /// Compressed LAS.
     Laz,
+    /// KITTI's four floats for each point.
     Kitti,
     /// SemanticKITTI's class and instance for each point of [`Self::Kitti`].
     Labels,
@@ -84,6 +94,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// The file ending of each.
     pub const ENDINGS: [(&str, Self); 10] = [
         ("osi", Self::Osi),
         ("pcd", Self::Pcd),
@@ -97,6 +108,7 @@ impl Format {
         ("mcap", Self::Mcap),
     ];
 
+    /// The format that a path's ending stands for.
     pub fn of(path: &Path) -> Option<Self> {
         Self::ENDINGS.into_iter().find(|(ending, _)| has_ending(path, ending)).map(|(_, format)| format)
     }
@@ -110,14 +122,14 @@ impl Format {
     }
 
     pub(super) fn start(self, file: File, content: Content) -> io::Result<Box<dyn Sink>> {
-        let (Content { layout, tis, .. }, same_file) = (content, file.try_clone()?);
-        let sink: Box<dyn Sink> = match (self, tis) {
+        let (Content { layout, kind, .. }, same_file) = (content, file.try_clone()?);
+        let sink: Box<dyn Sink> = match (self, kind) {
             (Self::Osi, _) => stream(file),
             (Self::Mcap, _) => Box::new(mcap::McapSink::new(file, content)?),
             (Self::Bag, _) => return Err(io::ErrorKind::NotADirectory.into()),
             (Self::Pcd, _) => Box::new(pcd::PcdSink::new(file, layout)?),
-            (Self::Csv, Some(tis)) => Box::new(readings::ReadingsSink::new(file, tis)?),
-            (Self::Csv, None) => Box::new(csv::CsvSink::new(file, layout)?),
+            (Self::Csv, Some(SensorKind::Tis(tis))) => Box::new(readings::ReadingsSink::new(file, tis)?),
+            (Self::Csv, Some(SensorKind::Lidar(_)) | None) => Box::new(csv::CsvSink::new(file, layout)?),
             (Self::Ply, _) => Box::new(ply::PlySink::new(file, layout)?),
             (Self::Las | Self::Laz, _) => Box::new(las::LasSink::new(file, layout, self == Self::Laz)?),
             (Self::Kitti, _) => Box::new(kitti::PointSink(file)),
@@ -143,15 +155,15 @@ pub fn is_signed(path: &Path) -> bool {
 }
 
 /// SensorData, each message after its length.
-pub(super) fn stream(out: impl Write + 'static) -> Box<dyn Sink> {
+pub(super) fn stream(out: impl Write + Send + 'static) -> Box<dyn Sink> {
     Box::new(OsiSink(out))
 }
 
 struct OsiSink<W>(W);
 
-impl<W: Write> Sink for OsiSink<W> {
-    fn write(&mut self, _: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
-        let Sweep::Scan(scan) = sweep else { return Err(io::ErrorKind::Unsupported.into()) };
+impl<W: Write + Send> Sink for OsiSink<W> {
+    fn write(&mut self, _: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
+        let OutputScan::Scan(scan) = scan else { return Err(io::ErrorKind::Unsupported.into()) };
         scan.encode(&mut scratch.sensor_data);
         write_frame(&mut self.0, scratch.sensor_data.bytes())?;
         self.0.flush()

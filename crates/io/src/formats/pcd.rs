@@ -1,17 +1,17 @@
-//! Points in the Point Cloud Library's binary format.
+//! Points in the Point LoadedCloud Library's binary format.
 
 use std::fs::File;
 use std::io::{self, Write};
 
-use super::record::{Kind, Layout, pack};
+use super::record::{FieldType, RecordFields, pack};
 use super::whole::write_header;
 use super::{Place, Scratch, Sink};
 use crate::clouds::signature;
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 pub struct PcdSink {
     file: File,
-    layout: Layout,
+    layout: RecordFields,
     scans: u64,
     points: usize,
     /// Of an organised cloud. Further scans add rows.
@@ -19,7 +19,7 @@ pub struct PcdSink {
 }
 
 impl PcdSink {
-    pub fn new(file: File, layout: Layout) -> io::Result<Self> {
+    pub fn new(file: File, layout: RecordFields) -> io::Result<Self> {
         let sink = Self { file, layout, scans: 0, points: 0, width: None };
         sink.update_header()?;
         Ok(sink)
@@ -28,11 +28,11 @@ impl PcdSink {
     /// Always of one length, so that it can be brought up to date after each scan.
     fn update_header(&self) -> io::Result<()> {
         let described = self.layout.fields().map(|(name, kind)| match kind {
-            Kind::F32 => (name, "4", "F"),
-            Kind::U8 => (name, "1", "U"),
-            Kind::U16 => (name, "2", "U"),
-            Kind::U32 => (name, "4", "U"),
-            Kind::U64 => (name, "8", "U"),
+            FieldType::F32 => (name, "4", "F"),
+            FieldType::U8 => (name, "1", "U"),
+            FieldType::U16 => (name, "2", "U"),
+            FieldType::U32 => (name, "4", "U"),
+            FieldType::U64 => (name, "8", "U"),
         });
         let (names, sizes, types): (Vec<_>, Vec<_>, Vec<_>) = described.collect();
         let [counts, names, sizes, types] = [vec!["1"; names.len()], names, sizes, types].map(|row| row.join(" "));
@@ -50,10 +50,10 @@ impl PcdSink {
 }
 
 impl Sink for PcdSink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
         let layout = self.layout;
         self.width =
-            pack(sweep, layout.length(), &mut scratch.points, |point, tags| layout.record(point, tags, place.frame));
+            pack(scan, layout.length(), &mut scratch.points, |point, tags| layout.record(point, tags, place.frame));
         self.file.write_all(&scratch.points)?;
         self.points += scratch.points.len() / layout.length();
         self.scans += 1;

@@ -6,21 +6,21 @@ use std::io::{self, Write};
 use ply_rs_bw::ply::{Addable, DefaultElement, ElementDef, Encoding, Header, PropertyDef, PropertyType, ScalarType};
 use ply_rs_bw::writer::Writer;
 
-use super::record::{Kind, Layout, OBJECT_ID, object_id_as_float};
+use super::record::{FieldType, OBJECT_ID, RecordFields, object_id_as_float};
 use super::whole::write_header;
 use super::{Place, Scratch, Sink};
 use crate::clouds::signature;
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 pub struct PlySink {
     file: File,
-    layout: Layout,
+    layout: RecordFields,
     scans: u64,
     points: usize,
 }
 
 impl PlySink {
-    pub fn new(file: File, layout: Layout) -> io::Result<Self> {
+    pub fn new(file: File, layout: RecordFields) -> io::Result<Self> {
         let sink = Self { file, layout, scans: 0, points: 0 };
         sink.update_header()?;
         Ok(sink)
@@ -31,12 +31,12 @@ impl PlySink {
         let mut vertex = ElementDef { count: self.points, ..ElementDef::new("vertex".into()) };
         for (name, kind) in self.layout.fields() {
             let scalar = match kind {
-                Kind::F32 => ScalarType::Float,
-                Kind::U8 => ScalarType::UChar,
-                Kind::U16 => ScalarType::UShort,
-                Kind::U32 => ScalarType::UInt,
+                FieldType::F32 => ScalarType::Float,
+                FieldType::U8 => ScalarType::UChar,
+                FieldType::U16 => ScalarType::UShort,
+                FieldType::U32 => ScalarType::UInt,
                 // PLY has no 64-bit integers.
-                Kind::U64 => ScalarType::Double,
+                FieldType::U64 => ScalarType::Double,
             };
             vertex.properties.add(PropertyDef::new(name.into(), PropertyType::Scalar(scalar)));
         }
@@ -50,9 +50,9 @@ impl PlySink {
 }
 
 impl Sink for PlySink {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, Scratch { points, .. }: &mut Scratch) -> io::Result<()> {
+    fn write(&mut self, place: Place, scan: &mut OutputScan, Scratch { points, .. }: &mut Scratch) -> io::Result<()> {
         points.clear();
-        sweep.for_each_return(|point, tags| {
+        scan.for_each_return(|point, tags| {
             let mut record = self.layout.record(point, tags, place.frame);
             record[OBJECT_ID].copy_from_slice(&object_id_as_float(point));
             points.extend_from_slice(&record[..self.layout.length()]);

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 
 use super::{Place, Scratch, Sink};
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 use osiray_config::TisConfig;
 use osiray_models::tis::Signal;
 use osiray_world::NO_OBJECT;
@@ -28,14 +28,14 @@ impl ReadingsSink {
 }
 
 impl Sink for ReadingsSink {
-    fn write(&mut self, Place { frame, .. }: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
-        let Sweep::Scan(scan) = &*sweep else { return Err(io::ErrorKind::Unsupported.into()) };
+    fn write(&mut self, Place { frame, .. }: Place, output: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
+        let OutputScan::Scan(scan) = &*output else { return Err(io::ErrorKind::Unsupported.into()) };
         scratch.message.clear();
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(&mut scratch.message);
         let mut values = [0.0; Signal::COUNT];
         let filled = scan.readings().iter().zip(1_u32..).filter(|(reading, _)| !reading.is_empty());
         for ((reading, slot), point) in filled.zip(scan.points()) {
-            let time_s = sweep.time_ns(&point) as f64 / 1e9;
+            let time_s = output.time_ns(&point) as f64 / 1e9;
             let target_id = (reading.target_id != NO_OBJECT).then_some(reading.target_id);
             values.iter_mut().zip(&self.signals).for_each(|(value, &signal)| *value = reading[signal]);
             let values = &values[..self.signals.len()];

@@ -1,12 +1,13 @@
 //! One point as the bytes that the binary formats share.
 
-use crate::sweep::{Sweep, Tags};
-use osiray_models::lidar::{Point, PointKind};
+use crate::output_scan::Label;
+use crate::output_scan::{OutputScan, Tags};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_sensor::Grid;
 use osiray_world::NO_OBJECT;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FieldType {
     F32,
     U8,
     U16,
@@ -14,21 +15,21 @@ pub enum Kind {
     U64,
 }
 
-const FIELDS: [(&str, Kind); 14] = [
-    ("x", Kind::F32),
-    ("y", Kind::F32),
-    ("z", Kind::F32),
-    ("intensity", Kind::F32),
-    ("reflectivity", Kind::F32),
-    ("radial_velocity", Kind::F32),
-    ("pulse_width", Kind::F32),
-    ("time", Kind::F32),
-    ("ring", Kind::U16),
-    ("echo", Kind::U8),
-    ("clutter", Kind::U8),
-    ("beam_id", Kind::U32),
-    ("object_id", Kind::U64),
-    ("class", Kind::U8),
+const FIELDS: [(&str, FieldType); 14] = [
+    ("x", FieldType::F32),
+    ("y", FieldType::F32),
+    ("z", FieldType::F32),
+    ("intensity", FieldType::F32),
+    ("reflectivity", FieldType::F32),
+    ("radial_velocity", FieldType::F32),
+    ("pulse_width", FieldType::F32),
+    ("time", FieldType::F32),
+    ("ring", FieldType::U16),
+    ("echo", FieldType::U8),
+    ("clutter", FieldType::U8),
+    ("beam_id", FieldType::U32),
+    ("object_id", FieldType::U64),
+    ("class", FieldType::U8),
 ];
 
 const CLASS: usize = 48;
@@ -38,15 +39,15 @@ pub const OBJECT_ID: std::ops::Range<usize> = 40..CLASS;
 
 /// Which of the fields that not every file has follow the others.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct RecordFields {
     pub has_sensors: bool,
     pub has_frames: bool,
 }
 
-impl Layout {
-    pub fn fields(self) -> impl Iterator<Item = (&'static str, Kind)> {
-        let sensor = self.has_sensors.then_some(("sensor", Kind::U8));
-        FIELDS.into_iter().chain(sensor).chain(self.has_frames.then_some(("frame", Kind::U32)))
+impl RecordFields {
+    pub fn fields(self) -> impl Iterator<Item = (&'static str, FieldType)> {
+        let sensor = self.has_sensors.then_some(("sensor", FieldType::U8));
+        FIELDS.into_iter().chain(sensor).chain(self.has_frames.then_some(("frame", FieldType::U32)))
     }
 
     /// How many bytes of a [`record`](Self::record) its [`fields`](Self::fields) take.
@@ -74,7 +75,7 @@ impl Layout {
         record[34..36].copy_from_slice(&[point.echo as u8, u8::from(point.kind == PointKind::Clutter)]);
         record[36..40].copy_from_slice(&point.beam_id.to_le_bytes());
         record[OBJECT_ID].copy_from_slice(&point.object_id.to_le_bytes());
-        record[CLASS..][..2].copy_from_slice(&[tags.label.class, tags.sensor]);
+        record[CLASS..][..2].copy_from_slice(&[Label::of(point, tags.class).class, tags.sensor]);
         record[CLASS + 1 + usize::from(self.has_sensors)..][..4].copy_from_slice(&(frame as u32).to_le_bytes());
         record
     }
@@ -89,14 +90,14 @@ pub fn object_id_as_float(point: &Point) -> [u8; 8] {
 /// points in a row of an organised cloud.
 #[inline(always)]
 pub fn pack<const N: usize>(
-    sweep: &Sweep,
+    scan: &OutputScan,
     length: usize,
     records: &mut Vec<u8>,
     record: impl Fn(&Point, Tags) -> [u8; N],
 ) -> Option<usize> {
-    let grid = sweep.grid();
+    let grid = scan.grid();
     records.resize(grid.map_or(0, |grid| grid.columns * grid.rows * grid.echoes * length), 0);
-    sweep.for_each(|point, tags| {
+    scan.for_each(|point, tags| {
         let record = &record(point, tags)[..length];
         match grid {
             None => records.extend_from_slice(record),

@@ -1,7 +1,7 @@
 //! The two messages of ROS 2 that a bag holds: their definitions, and their bytes in little-endian CDR.
 
 use super::viewer::{self, Link, Number};
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 pub const CLOUD: &str = "sensor_msgs/msg/PointCloud2";
 pub const TRANSFORMS: &str = "tf2_msgs/msg/TFMessage";
@@ -72,15 +72,15 @@ impl<'a> Cdr<'a> {
 }
 
 /// `points` is working memory.
-pub fn encode_cloud(sweep: &Sweep, frame: &str, points: &mut Vec<u8>, message: &mut Vec<u8>) {
-    let (row, mut cdr) = (viewer::pack_points(sweep, points), Cdr::new(message));
+pub fn encode_cloud(scan: &OutputScan, frame: &str, points: &mut Vec<u8>, message: &mut Vec<u8>) {
+    let (row, mut cdr) = (viewer::pack_points(scan, points), Cdr::new(message));
     let count = points.len() / viewer::POINT_BYTES;
     let width = row.unwrap_or(count);
-    cdr.header(sweep.end_ns(), frame);
+    cdr.header(scan.end_ns(), frame);
     cdr.count(count.checked_div(width).unwrap_or(1));
     cdr.count(width);
-    cdr.count(viewer::fields(sweep).count());
-    for (name, offset, number) in viewer::fields(sweep) {
+    cdr.count(viewer::fields(scan).count());
+    for (name, offset, number) in viewer::fields(scan) {
         cdr.text(name);
         cdr.number(offset.to_le_bytes());
         cdr.number([match number {

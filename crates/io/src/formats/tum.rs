@@ -4,18 +4,18 @@ use std::fs::File;
 use std::io::{self, Write};
 
 use super::{Place, Scratch, Sink};
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 pub struct TumSink(pub File);
 
 impl Sink for TumSink {
-    fn write(&mut self, _: Place, sweep: &mut Sweep, _: &mut Scratch) -> io::Result<()> {
-        let pose = match sweep {
-            Sweep::Scan(scan) => scan.scene().sensor_at(0.0).pose,
-            Sweep::Merged(cloud) => cloud.placement.vehicle(),
+    fn write(&mut self, _: Place, scan: &mut OutputScan, _: &mut Scratch) -> io::Result<()> {
+        let pose = match scan {
+            OutputScan::Scan(scan) => scan.pose(),
+            OutputScan::Merged(cloud) => cloud.pose.vehicle(),
         };
         let (at_m, turn) = (pose.translation, pose.rotation);
-        let values = [sweep.end_ns() as f64 / 1e9, at_m.x, at_m.y, at_m.z, turn.i, turn.j, turn.k, turn.w];
+        let values = [scan.end_ns() as f64 / 1e9, at_m.x, at_m.y, at_m.z, turn.i, turn.j, turn.k, turn.w];
         self.0.write_all((values.map(|value| value.to_string()).join(" ") + "\n").as_bytes())
     }
 }

@@ -1,7 +1,8 @@
 //! What the clouds for Lichtblick and for ROS share: their points, and the tree of their frames.
 
 use super::record::{object_id_as_float, pack};
-use crate::sweep::{Placement, Sweep};
+use crate::output_scan::Label;
+use crate::output_scan::{OutputScan, ScanPose};
 use osiray_world::Pose;
 
 #[derive(Clone, Copy)]
@@ -27,18 +28,18 @@ const FIELDS: [(&str, u32, Number); 9] = [
     ("object_id", 24, Number::F64),
 ];
 
-pub fn fields(sweep: &Sweep) -> impl Iterator<Item = (&'static str, u32, Number)> + Clone + use<> {
-    let is_merged = matches!(sweep, Sweep::Merged(_));
+pub fn fields(scan: &OutputScan) -> impl Iterator<Item = (&'static str, u32, Number)> + Clone + use<> {
+    let is_merged = matches!(scan, OutputScan::Merged(_));
     FIELDS.into_iter().filter(move |&(name, ..)| is_merged || name != "sensor")
 }
 
 /// As [`pack`].
-pub fn pack_points(sweep: &Sweep, records: &mut Vec<u8>) -> Option<usize> {
-    pack(sweep, POINT_BYTES, records, |point, tags| {
+pub fn pack_points(scan: &OutputScan, records: &mut Vec<u8>) -> Option<usize> {
+    pack(scan, POINT_BYTES, records, |point, tags| {
         let ([x, y, z], mut record) = (point.position_m, [0; POINT_BYTES]);
         record[..16].copy_from_slice([x, y, z, point.intensity_percent].map(f32::to_le_bytes).as_flattened());
         record[16..18].copy_from_slice(&(point.ring as u16).to_le_bytes());
-        record[18..20].copy_from_slice(&[tags.label.class, tags.sensor]);
+        record[18..20].copy_from_slice(&[Label::of(point, tags.class).class, tags.sensor]);
         record[20..24].copy_from_slice(&(point.time_s as f32).to_le_bytes());
         record[24..].copy_from_slice(&object_id_as_float(point));
         record
@@ -53,8 +54,8 @@ pub struct Link<'a> {
 }
 
 /// The frame that a cloud is in, and the link from the vehicle's frame to it, unless they are one.
-pub fn cloud_frame<'a>(placement: &Placement, vehicle: &'a str, sensor: &'a str) -> (&'a str, Option<Link<'a>>) {
-    let link = placement.mounting.map(|pose| Link { parent: vehicle, child: sensor, pose });
+pub fn cloud_frame<'a>(pose: &ScanPose, vehicle: &'a str, sensor: &'a str) -> (&'a str, Option<Link<'a>>) {
+    let link = pose.mounting.map(|pose| Link { parent: vehicle, child: sensor, pose });
     (link.as_ref().map_or(vehicle, |link| link.child), link)
 }
 

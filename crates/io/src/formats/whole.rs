@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 
 use super::{Place, Scratch, Sink};
-use crate::sweep::Sweep;
+use crate::output_scan::OutputScan;
 
 /// If `append` fails, cuts off what it has added to the file.
 pub fn all_or_nothing(file: &File, append: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
@@ -31,8 +31,8 @@ pub struct WholeScans {
 }
 
 impl Sink for WholeScans {
-    fn write(&mut self, place: Place, sweep: &mut Sweep, scratch: &mut Scratch) -> io::Result<()> {
-        all_or_nothing(&self.file, || self.sink.write(place, sweep, scratch))
+    fn write(&mut self, place: Place, scan: &mut OutputScan, scratch: &mut Scratch) -> io::Result<()> {
+        all_or_nothing(&self.file, || self.sink.write(place, scan, scratch))
     }
 
     fn finish(&mut self) -> io::Result<()> {

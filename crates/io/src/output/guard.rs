@@ -1,7 +1,7 @@
 //! Keeps outputs from replacing inputs.
 
-use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use same_file::Handle;
 
@@ -28,7 +28,7 @@ pub fn real_path(start: &Path, path: &Path) -> PathBuf {
 pub struct Guard {
     inputs: Vec<PathBuf>,
     /// What the assets among the inputs are made of. It takes reading them, so it waits for a file to be at stake.
-    asset_files: OnceCell<Vec<PathBuf>>,
+    asset_files: OnceLock<Vec<PathBuf>>,
 }
 
 /// Only of a regular file: opening a pipe would wait for its other end.
@@ -38,7 +38,7 @@ fn handle(path: &Path) -> Option<Handle> {
 
 impl Guard {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
-        Self { inputs, asset_files: OnceCell::new() }
+        Self { inputs, asset_files: OnceLock::new() }
     }
 
     fn refuse(&self, output: Option<Handle>, name: &Path) -> Result<(), FileError> {

@@ -7,7 +7,7 @@ mod recorder;
 mod set;
 
 use std::path::{Path, PathBuf};
-use std::{io, rc::Rc};
+use std::{io, sync::Arc};
 
 pub use draft::Draft;
 use guard::Guard;
@@ -17,14 +17,16 @@ use numbered::{FRAME, numbered};
 pub use recorder::Recorder;
 use set::FileSet;
 
-use super::formats::{self, Compression, Content, Format, Layout, Place, Scratch, Sink};
-use super::sweep::Sweep;
-use super::target::{STANDARD_OUTPUT, Target};
+use super::formats::{self, Compression, Content, Format, Place, RecordFields, Scratch, Sink};
+use super::output_scan::OutputScan;
+use super::output_spec::{OutputSpec, STANDARD_OUTPUT};
 use super::{FileError, InFile};
+use osiray_base::placeholders::SENSOR;
 use osiray_sensor::Scan;
 
 /// In the name of what has not replaced an earlier output, or not yet.
 pub const PARTIAL: &str = "partial";
+#[doc(hidden)]
 pub const BUSY: &str = "another run is writing it";
 
 enum Destination {
@@ -38,7 +40,7 @@ pub struct Output {
     pattern: String,
     format: Format,
     compression: Compression,
-    guard: Rc<Guard>,
+    guard: Arc<Guard>,
     /// Of each sensor that it takes, the index in the rig and the scans so far.
     sources: Vec<(usize, u64)>,
     names: Vec<String>,
@@ -53,13 +55,13 @@ pub struct Output {
 impl Output {
     /// For one sensor. `{frame}` in `pattern` gives each scan its own file, and `{sensor}` stands for `sensor_name`.
     pub fn new(pattern: &str, format: Format, sensor_name: &str, inputs: Vec<PathBuf>) -> Self {
-        let target = Target { pattern: pattern.into(), format };
-        Self::of(&target, &[(0, sensor_name)], Compression::default(), Rc::new(Guard::new(inputs)))
+        let target = OutputSpec { pattern: pattern.into(), format };
+        Self::of(&target, &[(0, sensor_name)], Compression::default(), Arc::new(Guard::new(inputs)))
     }
 
-    fn of(target: &Target, sensors: &[(usize, &str)], compression: Compression, guard: Rc<Guard>) -> Self {
+    fn of(target: &OutputSpec, sensors: &[(usize, &str)], compression: Compression, guard: Arc<Guard>) -> Self {
         Self {
-            pattern: target.pattern.replace("{sensor}", sensors[0].1),
+            pattern: target.pattern.replace(SENSOR, sensors[0].1),
             format: target.format,
             compression,
             guard,
@@ -73,23 +75,24 @@ impl Output {
         }
     }
 
+    /// Adds one scan.
     pub fn write(&mut self, scan: &mut Scan) -> Result<(), FileError> {
-        self.offer(0, &mut Sweep::Scan(scan))
+        self.offer(0, &mut OutputScan::Scan(scan))
     }
 
     /// Writes the scan if `sensor` is one of its own.
-    fn offer(&mut self, sensor: usize, sweep: &mut Sweep) -> Result<(), FileError> {
+    fn offer(&mut self, sensor: usize, scan: &mut OutputScan) -> Result<(), FileError> {
         let Some(source) = self.sources.iter().position(|&(own, _)| own == sensor) else { return Ok(()) };
         if self.failure.is_none() {
-            self.failure = self.add(Place { source, frame: self.sources[source].1 }, sweep).err();
+            self.failure = self.add(Place { source, frame: self.sources[source].1 }, scan).err();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn add(&mut self, place: Place, sweep: &mut Sweep) -> Result<(), FileError> {
+    fn add(&mut self, place: Place, scan: &mut OutputScan) -> Result<(), FileError> {
         let (name, is_one_each, is_start) = (self.name(place.frame), self.is_numbered(), self.sink.is_none());
-        let mut sink = self.sink.take().map_or_else(|| self.start(sweep, &name), Ok)?;
-        sink.write(place, sweep, &mut self.scratch).in_file(&name)?;
+        let mut sink = self.sink.take().map_or_else(|| self.start(scan, &name), Ok)?;
+        sink.write(place, scan, &mut self.scratch).in_file(&name)?;
         if is_one_each {
             sink.finish().in_file(&name)?;
             drop(sink);
@@ -102,7 +105,7 @@ impl Output {
             _ => {}
         }
         self.sources[place.source].1 += 1;
-        self.has_negative_times |= sweep.end_ns() < 0;
+        self.has_negative_times |= scan.end_ns() < 0;
         Ok(())
     }
 
@@ -125,11 +128,12 @@ impl Output {
         }
     }
 
-    fn start(&mut self, first: &Sweep, name: &Path) -> Result<Box<dyn Sink>, FileError> {
+    fn start(&mut self, first: &OutputScan, name: &Path) -> Result<Box<dyn Sink>, FileError> {
         let destination = self.destination.take().map_or_else(|| self.claim(name), Ok)?;
-        let layout = Layout { has_frames: !self.is_numbered(), has_sensors: matches!(first, Sweep::Merged(_)) };
-        let tis = if let Sweep::Scan(scan) = first { scan.config().tis.as_ref() } else { None };
-        let content = Content { layout, tis, names: &self.names, compression: self.compression };
+        let layout =
+            RecordFields { has_frames: !self.is_numbered(), has_sensors: matches!(first, OutputScan::Merged(_)) };
+        let kind = if let OutputScan::Scan(scan) = first { Some(scan.config().kind()) } else { None };
+        let content = Content { layout, kind, names: &self.names, compression: self.compression };
         match self.destination.insert(destination) {
             Destination::StandardOutput => Ok(formats::stream(io::stdout())),
             Destination::File(draft) => draft.file().try_clone().and_then(|file| self.format.start(file, content)),

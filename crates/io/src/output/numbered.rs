@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub const FRAME: &str = "{frame}";
+pub use osiray_base::placeholders::FRAME;
 const DIGITS: usize = 6;
 
 pub fn numbered(pattern: &str, frame: u64) -> String {

@@ -9,7 +9,7 @@ use osiray_sensor::osi::for_each_field;
 const SENSOR_VIEW_TAG: u32 = 8;
 
 #[derive(Clone, PartialEq, Message)]
-struct View {
+struct CarriedView {
     #[prost(message, optional, tag = "7")]
     global_ground_truth: Option<()>,
 }
@@ -19,7 +19,7 @@ pub fn view_in(sensor_data: &[u8]) -> Result<Option<&[u8]>, DecodeError> {
     let mut found = None;
     for_each_field(sensor_data, |field| {
         if let (SENSOR_VIEW_TAG, Some(view), None) = (field.tag, field.payload, found) {
-            found = View::decode(view)?.global_ground_truth.map(|()| view);
+            found = CarriedView::decode(view)?.global_ground_truth.map(|()| view);
         }
         Ok(())
     })?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ::mcap::records::op;
 
 use super::records::Fields;
-use super::{Choice, TraceKind};
+use super::{TraceKind, TraceSelection};
 use osiray_sensor::osi::InputKind;
 
 const LISTED: usize = 20;
@@ -108,7 +108,7 @@ impl Channels {
         }
     }
 
-    pub fn pick(&self, choice: Choice) -> Result<Picked, String> {
+    pub fn pick(&self, choice: TraceSelection) -> Result<Picked, Box<dyn std::error::Error>> {
         let stated = choice.stated.map(TraceKind::Input);
         let wanted = if stated.is_some() { stated.as_slice() } else { choice.wanted };
         // SensorData may carry what a sensor takes.
@@ -123,13 +123,15 @@ impl Channels {
             let Some((_, Channel { topic, .. })) = fitting.clone().next() else { continue };
             if fitting.clone().any(|(_, other)| other.topic != *topic) {
                 let name = kind.schema_name();
-                return Err(format!("has several channels of {name}, so name one with --channel; {}", self.list()));
+                return Err(crate::Parameter::Channel
+                    .error(format_args!("has several channels of {name}, so one must be named; {}", self.list()))
+                    .into());
             }
             let others = self.channels.iter().filter(|(_, other)| other.topic != *topic);
             let (maps, rest): (Vec<_>, Vec<_>) = others.partition(|&(&id, other)| self.is_map(id, other));
             let has_rivals = rest.iter().any(|(_, other)| self.schema(other).starts_with("osi3."));
             let note = (choice.channel.is_none() && has_rivals)
-                .then(|| format!("reading the channel \"{topic}\"; --channel picks another"));
+                .then(|| format!("reading the channel \"{topic}\", which is one of several"));
             let warning = maps.first().map(|(_, map)| {
                 let (name, schema) = (&map.topic, self.schema(map));
                 format!("the map in the channel \"{name}\" ({schema}) is not used; the world is what \"{topic}\" holds")
@@ -138,6 +140,6 @@ impl Channels {
         }
         let names = wanted.iter().map(|kind| kind.schema_name()).collect::<Vec<_>>().join(" or ");
         let topic = choice.channel.map_or(String::new(), |topic| format!(" \"{topic}\""));
-        Err(format!("has no channel{topic} of {names}; {}", self.list()))
+        Err(format!("has no channel{topic} of {names}; {}", self.list()).into())
     }
 }

@@ -8,15 +8,19 @@ use osiray_sensor::osi::{InputKind, Message};
 pub const FRAMES_TRIED: usize = 50;
 const BYTES_TRIED: usize = 1 << 28;
 
+/// Which message a trace holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TraceKind {
+    /// One that a sensor takes.
     Input(InputKind),
+    /// A sensor's output.
     SensorData,
 }
 
 impl TraceKind {
     /// What a sensor takes.
     pub const SCENES: &[Self] = &[Self::Input(InputKind::SensorView), Self::Input(InputKind::GroundTruth)];
+    /// Every kind.
     pub const ALL: &[Self] = &[Self::SCENES[0], Self::SCENES[1], Self::SensorData];
 
     pub(crate) fn schema_name(self) -> &'static str {
@@ -56,10 +60,10 @@ fn evidence(kind: TraceKind, frame: &[u8]) -> Option<bool> {
 
 /// Call it after each of a trace's first `steps` until it gives a kind. It judges by content, and by the file's name
 /// only where the content fits several kinds.
-pub fn kind_of(steps: &[Result<Step, String>], path: &Path) -> Result<Option<TraceKind>, String> {
+pub fn kind_of(steps: &[Result<Step, String>], path: &Path) -> Result<Option<TraceKind>, Box<dyn std::error::Error>> {
     let frames = steps.iter().filter_map(|step| if let Ok(Step::Frame(frame, _)) = step { Some(frame) } else { None });
     match steps {
-        [Err(cause)] => return Err(cause.clone()),
+        [Err(cause)] => return Err(cause.clone().into()),
         [Ok(Step::End(_))] => return Err("is empty".into()),
         [.., Ok(Step::Frame(frame, _))] => {
             if let Some((kind, _)) = KINDS.into_iter().find(|&(kind, _)| evidence(kind, frame) == Some(true)) {
@@ -71,18 +75,18 @@ pub fn kind_of(steps: &[Result<Step, String>], path: &Path) -> Result<Option<Tra
         }
         [.., Ok(Step::Lost(_))] if steps.len() < FRAMES_TRIED => return Ok(None),
         // With no frame to judge by, the first fault says the most.
-        [Ok(Step::Lost(cause)), ..] if frames.clone().next().is_none() => return Err(cause.clone()),
+        [Ok(Step::Lost(cause)), ..] if frames.clone().next().is_none() => return Err(cause.clone().into()),
         _ => {}
     }
     let fits = |(kind, _): &(TraceKind, &str)| frames.clone().any(|frame| evidence(*kind, frame).is_some());
     let possible: Vec<_> = KINDS.into_iter().filter(fits).collect();
     let name = format!("_{}_", path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase());
-    let cause = match possible.iter().find(|(_, mark)| name.contains(mark)) {
-        Some((kind, _)) => return Ok(Some(*kind)),
-        None if possible.is_empty() => "holds neither SensorView nor GroundTruth messages",
+    match possible.iter().find(|(_, mark)| name.contains(mark)) {
+        Some((kind, _)) => Ok(Some(*kind)),
+        None if possible.is_empty() => Err("holds neither SensorView nor GroundTruth messages".into()),
         None => {
-            "has no object in its first frames, so it could be SensorView or GroundTruth; say which with --input-type"
+            let cause = "has no object in its first frames, so it could be SensorView or GroundTruth, and its type must be stated";
+            Err(crate::Parameter::InputType.error(cause).into())
         }
-    };
-    Err(cause.into())
+    }
 }

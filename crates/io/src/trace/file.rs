@@ -10,7 +10,7 @@ use liblzma::stream::{CONCATENATED, Stream};
 
 use super::osi::Frames;
 use super::text::TextFrames;
-use super::{Source, TraceKind};
+use super::{FrameSource, TraceKind};
 use crate::has_ending;
 
 /// The memory that unpacking may take. `xz -9` needs a quarter of it.
@@ -36,7 +36,7 @@ pub fn unpacked_name(path: &Path) -> PathBuf {
 }
 
 /// `stated` is what it holds, if the user says so.
-pub(super) fn frames(path: &Path, file: File, stated: Option<TraceKind>) -> io::Result<Box<dyn Source>> {
+pub(super) fn frames(path: &Path, file: File, stated: Option<TraceKind>) -> io::Result<Box<dyn FrameSource>> {
     let mut bytes: Box<dyn BufRead> = Box::new(BufReader::with_capacity(BUFFER_BYTES, file));
     if is_packed(path) {
         let decoder = XzDecoder::new_stream(bytes, Stream::new_auto_decoder(MAX_UNPACKING_BYTES, CONCATENATED)?);

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::datagrams::Joiner;
 use super::osi::Frames;
 use super::socket::{Arrival, Socket};
-use super::{Source, Step};
+use super::{FrameSource, Step};
 
 /// How often the caller gets the chance to stop.
 const POLL: Duration = Duration::from_millis(50);
@@ -92,7 +92,7 @@ impl Live {
     }
 }
 
-impl Source for Live {
+impl FrameSource for Live {
     fn step(&mut self) -> Result<Step, String> {
         match self.steps.recv_timeout(POLL) {
             Ok(step) => {

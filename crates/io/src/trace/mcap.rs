@@ -7,8 +7,8 @@ use std::io::{self, Read, Seek};
 use ::mcap::{MAGIC, records::op};
 
 use super::channels::{Channels, Picked};
-use super::records::{Fields, Reading, Records};
-use super::{Choice, Source, Step};
+use super::records::{Fields, ReadState, Records};
+use super::{FrameSource, Step, TraceSelection};
 
 pub fn is_mcap(mut file: &File) -> io::Result<bool> {
     let mut opening = Vec::new();
@@ -29,10 +29,10 @@ fn survey(records: &mut Records) -> Result<(Channels, Option<String>), String> {
     let (mut channels, mut fault) = (Channels::default(), None);
     loop {
         match records.read(|opcode, fields| _ = channels.note(opcode, fields))? {
-            Reading::Whole => {}
-            Reading::Damaged(cause) => fault = fault.or(Some(cause)),
-            Reading::CutOff(cause) => return Ok((channels, fault.or(Some(cause)))),
-            Reading::Complete | Reading::Unfinished => return Ok((channels, fault)),
+            ReadState::Whole => {}
+            ReadState::Damaged(cause) => fault = fault.or(Some(cause)),
+            ReadState::CutOff(cause) => return Ok((channels, fault.or(Some(cause)))),
+            ReadState::Complete | ReadState::Unfinished => return Ok((channels, fault)),
         }
     }
 }
@@ -46,14 +46,16 @@ fn message(mut fields: Fields, channel: &Picked) -> Option<Step> {
 }
 
 impl Mcap {
-    pub fn open(file: File, choice: Choice) -> Result<Self, String> {
+    pub fn open(file: File, choice: TraceSelection) -> Result<Self, Box<dyn std::error::Error>> {
         let mut records = Records::new(file)?;
         let summary = if records.go_to_summary()? { survey(&mut records).ok() } else { None };
         let (channels, fault) = match summary.filter(|(channels, fault)| channels.is_complete() && fault.is_none()) {
             Some(summary) => summary,
             None => records.go_to_data().and_then(|()| survey(&mut records))?,
         };
-        let with_fault = |lack| if let Some(fault) = fault { format!("{fault}, and the rest {lack}") } else { lack };
+        let with_fault = |lack: Box<dyn std::error::Error>| {
+            if let Some(fault) = fault { format!("{fault}, and the rest {lack}").into() } else { lack }
+        };
         let channel = channels.pick(choice).map_err(with_fault)?;
         records.go_to_data()?;
         Ok(Self { records, channel, ready: VecDeque::new() })
@@ -64,7 +66,7 @@ impl Mcap {
     }
 }
 
-impl Source for Mcap {
+impl FrameSource for Mcap {
     fn step(&mut self) -> Result<Step, String> {
         loop {
             if let Some(step) = self.ready.pop_front() {
@@ -76,11 +78,11 @@ impl Source for Mcap {
                 }
             })?;
             match reading {
-                Reading::Whole => {}
-                Reading::Damaged(cause) => self.ready = [Ok(Step::Lost(cause))].into(),
-                Reading::CutOff(cause) => self.ready.push_back(Err(cause)),
-                Reading::Complete => return Ok(Step::End(None)),
-                Reading::Unfinished => {
+                ReadState::Whole => {}
+                ReadState::Damaged(cause) => self.ready = [Ok(Step::Lost(cause))].into(),
+                ReadState::CutOff(cause) => self.ready.push_back(Err(cause)),
+                ReadState::Complete => return Ok(Step::End(None)),
+                ReadState::Unfinished => {
                     return Ok(Step::End(Some("the file ends before its summary, so messages may be missing".into())));
                 }
             }

@@ -26,7 +26,7 @@ pub use detect::TraceKind;
 pub(super) use file::is_plain_trace;
 pub use file::unpacked_name;
 pub use origin::Origin;
-pub use osi::{TraceReader, write_frame};
+pub use osi::TraceReader;
 pub use outlines::decode_detections;
 
 use super::{FileError, InFile};
@@ -47,7 +47,7 @@ pub(super) enum Step {
 }
 
 /// The error is the cause, without the source's name.
-trait Source {
+trait FrameSource {
     fn step(&mut self) -> Result<Step, String>;
 
     /// Takes in no more. True if frames have been taken in that nobody could send again, and that it goes on to give.
@@ -58,7 +58,7 @@ trait Source {
 
 /// Which messages of a trace to take.
 #[derive(Debug, Clone, Copy)]
-pub struct Choice<'a> {
+pub struct TraceSelection<'a> {
     /// The kinds that are of use, the preferred one first.
     pub wanted: &'static [TraceKind],
     /// The topic of an MCAP channel.
@@ -70,7 +70,7 @@ pub struct Choice<'a> {
 /// An open trace.
 pub struct Trace {
     name: PathBuf,
-    source: Box<dyn Source>,
+    source: Box<dyn FrameSource>,
     wanted: &'static [TraceKind],
     kind: Option<TraceKind>,
     /// What was read to tell the kind.
@@ -88,15 +88,16 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn open(origin: &Origin, choice: Choice) -> Result<Self, FileError> {
+    /// Opens a file or starts to listen.
+    pub fn open(origin: &Origin, choice: TraceSelection) -> Result<Self, FileError> {
         let name = origin.name();
         Self::start(origin, choice, name.clone()).in_file(&name)
     }
 
-    fn start(origin: &Origin, choice: Choice, name: PathBuf) -> Result<Self, Box<dyn std::error::Error>> {
+    fn start(origin: &Origin, choice: TraceSelection, name: PathBuf) -> Result<Self, Box<dyn std::error::Error>> {
         let (mut kind, mut note) = (choice.stated.map(TraceKind::Input), None);
         let (mut same_file, mut warning, mut listing) = (None, None, None);
-        let source: Box<dyn Source> = match origin {
+        let source: Box<dyn FrameSource> = match origin {
             Origin::File(path) => {
                 foreign::refuse_by_name(path)?;
                 let file = File::open(path)?;
@@ -120,7 +121,7 @@ impl Trace {
             }
         };
         if choice.channel.is_some() && listing.is_none() {
-            return Err("is not an MCAP file, so it has no --channel".into());
+            return Err(crate::Parameter::Channel.error("is not an MCAP file, so it has no channels").into());
         }
         let (wanted, ahead) = (choice.wanted, VecDeque::new());
         Ok(Self {
@@ -138,6 +139,7 @@ impl Trace {
         })
     }
 
+    /// What errors call it.
     pub fn name(&self) -> &Path {
         &self.name
     }
@@ -221,7 +223,7 @@ impl Trace {
         self.warning.take()
     }
 
-    /// As [`Source::close`].
+    /// As [`FrameSource::close`].
     pub(super) fn close(&mut self) -> bool {
         self.source.close()
     }

@@ -11,9 +11,20 @@ const UDP_IDLE: Duration = Duration::from_secs(10);
 /// A live origin ends when it has begun and is then silent for `idle`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
+    /// A file in any of the forms that traces have.
     File(PathBuf),
-    StandardInput { idle: Option<Duration> },
-    Udp { address: SocketAddr, idle: Option<Duration> },
+    /// `.osi` frames on standard input.
+    StandardInput {
+        /// `None` waits for ever.
+        idle: Option<Duration>,
+    },
+    /// The UDP stream of esmini.
+    Udp {
+        /// Where to listen.
+        address: SocketAddr,
+        /// `None` waits for ever.
+        idle: Option<Duration>,
+    },
 }
 
 impl Origin {
@@ -34,6 +45,7 @@ impl Origin {
         Ok(Self::Udp { address: address.ok_or_else(expected)?, idle: limit(idle.or(Some(UDP_IDLE))) })
     }
 
+    /// Its path, if it is a file.
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),

@@ -1,10 +1,10 @@
 //! OSI's `.osi` files: each message follows its length, a little-endian u32.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Source, Step, foreign};
+use super::{FrameSource, Step, foreign};
 use crate::{FileError, InFile};
 use osiray_sensor::osi::MAX_MESSAGE_BYTES;
 
@@ -61,7 +61,7 @@ impl<R: Read> Frames<R> {
     }
 }
 
-impl<R: Read> Source for Frames<R> {
+impl<R: Read> FrameSource for Frames<R> {
     fn step(&mut self) -> Result<Step, String> {
         Ok(self.next()?.map_or(Step::End(None), |frame| Step::Frame(frame, None)))
     }
@@ -75,6 +75,7 @@ pub struct TraceReader {
 }
 
 impl TraceReader {
+    /// Opens an `.osi` file.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let frames = Frames::new(BufReader::new(File::open(path).in_file(path)?));
         Ok(Self { path: path.into(), frames, frame: None })
@@ -85,9 +86,4 @@ impl TraceReader {
         self.frame = self.frames.next().in_file(&self.path)?;
         Ok(self.frame.as_deref())
     }
-}
-
-pub fn write_frame(out: &mut impl Write, message: &[u8]) -> io::Result<()> {
-    out.write_all(&u32::try_from(message.len()).map_err(io::Error::other)?.to_le_bytes())?;
-    out.write_all(message)
 }

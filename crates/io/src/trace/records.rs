@@ -34,7 +34,7 @@ impl<'a> Fields<'a> {
 }
 
 /// How reading one record went.
-pub enum Reading {
+pub enum ReadState {
     Whole,
     /// Its content is not to be trusted, but the next record can be read.
     Damaged(String),
@@ -79,24 +79,24 @@ impl Records {
     }
 
     /// Reads one record. Gives it to `visit` with its opcode or, if it is a chunk, gives the records in it.
-    pub fn read(&mut self, mut visit: impl FnMut(u8, Fields)) -> Result<Reading, String> {
+    pub fn read(&mut self, mut visit: impl FnMut(u8, Fields)) -> Result<ReadState, String> {
         let start = self.position;
         self.record.clear();
         self.position += read_up_to(&mut self.source, PREFIX_BYTES as u64, &mut self.record)?;
         let mut prefix = Fields(&self.record);
-        let Some(opcode) = prefix.number(1).map(|opcode| opcode as u8) else { return Ok(Reading::Unfinished) };
+        let Some(opcode) = prefix.number(1).map(|opcode| opcode as u8) else { return Ok(ReadState::Unfinished) };
         if [op::DATA_END, op::FOOTER].contains(&opcode) {
-            return Ok(Reading::Complete);
+            return Ok(ReadState::Complete);
         }
         let (length, left) = (prefix.number(8).unwrap_or(u64::MAX), self.length.saturating_sub(self.position));
-        let cut = || Reading::CutOff(format!("is cut off in the record at byte {start}"));
+        let cut = || ReadState::CutOff(format!("is cut off in the record at byte {start}"));
         // A file that was allotted its room and never filled holds zeros, and no record has that opcode.
         if opcode == 0 {
             return Ok(cut());
         }
         if ![op::SCHEMA, op::CHANNEL, op::MESSAGE, op::CHUNK, op::STATISTICS].contains(&opcode) {
             self.go_to(self.position + length.min(left))?;
-            return Ok(if length > left { cut() } else { Reading::Whole });
+            return Ok(if length > left { cut() } else { ReadState::Whole });
         }
         if length.min(left) > MAX_MESSAGE_BYTES as u64 {
             return Err(format!("the record at byte {start} claims {length} bytes; the limit is {MAX_MESSAGE_BYTES}"));
@@ -109,8 +109,8 @@ impl Records {
         Ok(match unpacked {
             _ if length > left => cut(),
             Err(error @ McapError::UnsupportedCompression(_)) => return Err(format!("{:.100}", error.to_string())),
-            Err(error) => Reading::Damaged(format!("the chunk at byte {start} is damaged: {error}")),
-            Ok(()) => Reading::Whole,
+            Err(error) => ReadState::Damaged(format!("the chunk at byte {start} is damaged: {error}")),
+            Ok(()) => ReadState::Whole,
         })
     }
 }

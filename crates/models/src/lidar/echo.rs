@@ -2,13 +2,13 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
-use osiray_simd::lanes::{Lanes, apart};
-use osiray_trace::{HitTile, Surface};
+use osiray_simd::lanes::{Lanes, opaque};
+use osiray_tracer::{HitPacket, SurfaceId};
 
 /// What came back to each of 16 beams from one range.
 #[derive(Clone, Copy)]
 pub struct Echo<S: Simd> {
-    /// The [`Surface`] that gave most of it; [`Surface::NONE`] in lanes without an echo.
+    /// The [`SurfaceId`] that gave most of it; [`SurfaceId::NONE`] in lanes without an echo.
     pub surface: u32x16<S>,
     pub range_m: f32x16<S>,
     /// The surfaces' reflectivities, each times its share of the beam.
@@ -21,13 +21,13 @@ pub struct Echo<S: Simd> {
 
 impl<S: Simd> Echo<S> {
     /// Stands for rain and fog.
-    pub const CLUTTER: u32 = Surface::NONE.0 - 1;
+    pub const CLUTTER: u32 = SurfaceId::NONE.0 - 1;
 
     #[inline(always)]
     pub fn none(simd: S) -> Self {
         let zero = f32x16::splat(simd, 0.0);
         Self {
-            surface: u32x16::splat(simd, Surface::NONE.0),
+            surface: u32x16::splat(simd, SurfaceId::NONE.0),
             range_m: zero,
             reflectivity: zero,
             depth_m2: zero,
@@ -37,12 +37,12 @@ impl<S: Simd> Echo<S> {
 
     #[inline(always)]
     pub fn exists(&self) -> mask32x16<S> {
-        self.surface.simd_ne(Surface::NONE.0)
+        self.surface.simd_ne(SurfaceId::NONE.0)
     }
 
     #[inline(always)]
     pub fn keep(&mut self, lanes: mask32x16<S>) {
-        self.surface = lanes.select(self.surface, u32x16::splat(self.surface.simd, Surface::NONE.0));
+        self.surface = lanes.select(self.surface, u32x16::splat(self.surface.simd, SurfaceId::NONE.0));
     }
 
     /// A reading where there is an echo.
@@ -54,7 +54,7 @@ impl<S: Simd> Echo<S> {
     /// Becomes `other` in these lanes.
     #[inline(always)]
     pub fn replace(&mut self, lanes: mask32x16<S>, other: &Self) {
-        let old = apart(self);
+        let old = opaque(self);
         *self = Self {
             surface: lanes.select(other.surface, old.surface),
             range_m: lanes.select(other.range_m, old.range_m),
@@ -66,42 +66,62 @@ impl<S: Simd> Echo<S> {
 }
 
 /// The range of a sub-ray that hit nothing, or is already part of an echo.
-pub const GONE_M: f32 = 1e9;
+pub const NO_HIT_M: f32 = 1e9;
+/// The range of one that the host's body has stopped. It is before any minimum range, so it gives no point.
+pub const BLOCKED_M: f32 = -1e4;
 
-/// Takes the nearest echo of each beam out of its sub-rays' `hits`, and moves `nearest_m` on to the next. `powers` are
-/// their reflectivities times their weights.
+/// A tenth more than the depth that a beam covers on a plane, so that rounding and a slight curve split no echo.
+const SLANT_ALLOWANCE: f32 = 1.1;
+
+/// What one sub-ray of each of 16 beams brings back.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SubRayReturn {
+    pub range_m: Lanes,
+    /// The surface's reflectivity times the sub-ray's share of the beam.
+    pub power: Lanes,
+}
+
+/// Takes the nearest echo of each beam out of its sub-rays' `returns`, and moves `nearest_m` on to the next.
 ///
-/// Hits merge while the pulse cannot separate them. On a slanted surface the sub-rays of a beam `width_rad` wide land
-/// far apart though the real echo is one stretched pulse, so the slant widens the window.
+/// Hits merge while the pulse cannot separate them. On a slanted surface the sub-rays land far apart, though the real
+/// echo is one stretched pulse. A beam of width w at incidence θ covers a depth of w tan θ, so a hit also belongs to the
+/// echo if its excess beyond the separation is at most that. The test is multiplied by cos θ and squared, which needs
+/// no division and no root.
 #[inline(always)]
 pub fn take_nearest<S: Simd>(
     nearest_m: &mut f32x16<S>,
-    hits: &mut [HitTile],
-    powers: &[Lanes],
-    [separation_m, width_rad]: [f32; 2],
+    hits: &[HitPacket],
+    returns: &mut [SubRayReturn],
+    separation_m: f32,
+    width_rad: f32,
 ) -> Echo<S> {
     let (simd, start_m) = (nearest_m.simd, *nearest_m);
-    let (zero, gone_m) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, GONE_M));
+    let (zero, no_hit_m) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, NO_HIT_M));
     let mut start_cos = zero;
-    for hits in hits.iter() {
-        start_cos = hits.range_m.load(simd).simd_eq(start_m).select(hits.cos_incidence.load(simd), start_cos);
+    for (hits, found) in hits.iter().zip(&*returns) {
+        start_cos = found.range_m.load(simd).simd_eq(start_m).select(hits.cos_incidence.load(simd), start_cos);
     }
+    // The host's body has no slant that could join a real hit to it.
+    start_cos = start_m.simd_eq(BLOCKED_M).select(zero + 1.0, start_cos);
 
     let mut echo = Echo::none(simd);
     let (mut strongest, mut first_moment, mut second_moment) = (zero - 1.0, zero, zero);
-    *nearest_m = gone_m;
-    for (hits, power) in hits.iter_mut().zip(powers) {
-        let range_m = apart(&hits.range_m).load(simd);
-        let (behind_m, is_left) = (range_m - start_m, range_m.simd_lt(gone_m));
+    *nearest_m = no_hit_m;
+    for (hits, found) in hits.iter().zip(returns) {
+        let range_m = opaque(&found.range_m).load(simd);
+        let behind_m = range_m - start_m;
+        let is_left = range_m.simd_lt(no_hit_m);
         let mut is_member = is_left & behind_m.simd_le(separation_m);
         if (is_left & !is_member).any_true() {
+            // Both ends must be slanted, or an edge would merge with the road behind it.
             let cos = hits.cos_incidence.load(simd).max(start_cos);
-            let (excess_m, width_m) = ((behind_m - separation_m) * cos, range_m * (1.1 * width_rad));
+            let excess_m = (behind_m - separation_m) * cos;
+            let width_m = range_m * (SLANT_ALLOWANCE * width_rad);
             is_member |= is_left & (excess_m * excess_m).simd_le(width_m * width_m * (-cos * cos + 1.0));
-            *nearest_m = nearest_m.min(is_member.select(gone_m, range_m));
+            *nearest_m = nearest_m.min(is_member.select(no_hit_m, range_m));
         }
-        hits.range_m = is_member.select(gone_m, range_m).into();
-        let power = is_member.select(power.load(simd), zero);
+        found.range_m = is_member.select(no_hit_m, range_m).into();
+        let power = is_member.select(found.power.load(simd), zero);
         let is_strongest = is_member & power.simd_gt(strongest);
         strongest = is_strongest.select(power, strongest);
         echo.surface = is_strongest.select(hits.surface.load(simd), echo.surface);
@@ -109,6 +129,8 @@ pub fn take_nearest<S: Simd>(
         first_moment += power * behind_m;
         second_moment += power * behind_m * behind_m;
     }
+
+    // The echo's range and depth are the mean and the variance of its hits, weighted by their power.
     let per_power = (zero + 1.0) / echo.reflectivity.max(1e-20);
     let mean_m = first_moment * per_power;
     echo.range_m = start_m + mean_m;

@@ -2,16 +2,15 @@
 
 use std::f64::consts::TAU;
 
-use fearless_simd::Simd;
-
 use osiray_config::{BeamConfig, BeamShape, LidarConfig};
 use osiray_simd::lanes::{Lanes, Lanes3};
 use osiray_simd::random::{MAX_DEVIATIONS, Random};
-use osiray_trace::Fan;
+use osiray_simd::{Level, dispatch};
+use osiray_tracer::SubRays;
 
 pub struct Footprint {
     /// `None` for a beam of one ray.
-    pub fan: Option<Fan>,
+    pub sub_rays: Option<SubRays>,
     /// Each sub-ray's share of the beam's power.
     pub weights: Vec<f32>,
     jitter_rad: [f32; 2],
@@ -33,7 +32,7 @@ impl Footprint {
             let power = if ring < rings { libm::exp(-2.0 * square) } else { 0.0 };
             [power, power * (square + 0.5)]
         };
-        let mut sub_rays = vec![([0.0; 2], (1.0 - beyond(0)[0]) as f32)];
+        let mut samples = vec![([0.0; 2], (1.0 - beyond(0)[0]) as f32)];
         for ring in 1..=rings {
             let inner = if ring == 1 { [beyond(0)[0], 0.5] } else { beyond(ring - 1) };
             let [power, moment] = [0, 1].map(|index| inner[index] - beyond(ring)[index]);
@@ -44,31 +43,30 @@ impl Footprint {
                 let radius = (moment / power).sqrt() / squaring;
                 let offset_rad =
                     [radius * cos * half_widths_rad[0], radius * sin * half_widths_rad[1]].map(|angle| angle as f32);
-                sub_rays.push((offset_rad, (power / (6 * ring) as f64) as f32));
+                samples.push((offset_rad, (power / (6 * ring) as f64) as f32));
             }
         }
         Self {
-            fan: (rings > 0).then(|| Fan::new(sub_rays.iter().map(|(offset_rad, _)| *offset_rad))),
-            weights: sub_rays.iter().map(|(_, weight)| *weight).collect(),
+            sub_rays: (rings > 0).then(|| SubRays::new(samples.iter().map(|(offset_rad, _)| *offset_rad))),
+            weights: samples.iter().map(|(_, weight)| *weight).collect(),
             jitter_rad: [lidar.noise.azimuth_deg, lidar.noise.elevation_deg]
                 .map(|angle_deg| angle_deg.to_radians() as f32),
         }
     }
 
-    pub fn radius_rad(&self) -> f32 {
-        self.fan.as_ref().map_or(0.0, Fan::radius_rad)
+    pub fn tan_radius(&self) -> f32 {
+        self.sub_rays.as_ref().map_or(0.0, SubRays::tan_radius)
     }
 
-    /// No ray strays farther from its beam's nominal direction.
-    pub fn slack_rad(&self) -> f32 {
-        self.radius_rad() + MAX_DEVIATIONS * self.jitter_rad[0].max(self.jitter_rad[1])
+    /// No beam's aim strays farther from its nominal direction.
+    pub fn largest_jitter_rad(&self) -> f32 {
+        MAX_DEVIATIONS * self.jitter_rad[0].max(self.jitter_rad[1])
     }
 
-    /// Where the beams of some tiles really point in this scan. `aimed` is working memory.
-    #[inline(always)]
-    pub fn aim<'a, S: Simd>(
+    /// Where the beams of some packets really point in this scan. `aimed` is working memory.
+    pub fn aim<'a>(
         &self,
-        simd: S,
+        level: Level,
         nominal: &'a [Lanes3],
         beam_ids: &[Lanes<u32>],
         random: Random,
@@ -78,13 +76,14 @@ impl Footprint {
             return nominal;
         }
         aimed.clear();
-        for (direction, beam_ids) in nominal.iter().zip(beam_ids) {
+        dispatch!(level, simd => for (direction, beam_ids) in nominal.iter().zip(beam_ids) {
             let ahead = direction.load(simd);
-            let ([left, up], [in_azimuth, in_elevation]) = (ahead.across(), random.normals(beam_ids.load(simd)));
+            let [left, up] = ahead.across();
+            let [in_azimuth, in_elevation] = random.normals(beam_ids.load(simd));
             // An error in azimuth moves a beam less the nearer it is to a pole.
             let error = left * (in_azimuth * up.z * self.jitter_rad[0]) + up * (in_elevation * self.jitter_rad[1]);
             aimed.push((ahead + error).normalised().into());
-        }
+        });
         aimed
     }
 }

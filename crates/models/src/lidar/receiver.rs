@@ -2,9 +2,9 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
-use super::cloud::{DetailTile, PointTile};
 use super::echo::Echo;
-use super::weather::{Air, DROP_LN_MARGIN};
+use super::packet_cloud::{DetailPacket, PointPacket};
+use super::weather::{Air, DROP_LN_MARGIN, DetectionCurve};
 use crate::air::DB_PER_LN;
 use osiray_config::{Detection, IntensityScale, LidarConfig, RangeConfig, Returns, Weather};
 use osiray_simd::maths::{exp, ln, quantised};
@@ -15,48 +15,60 @@ const FULL_SCALE_DB: f64 = 60.0;
 /// A Gaussian's full width at half its height, over its standard deviation.
 const WIDTHS_PER_DEVIATION: f32 = 2.354_82;
 
-/// The range equation, anchored at the data sheet's target. Margins are natural logarithms.
-struct Link {
+/// The range equation, anchored at the data sheet's target: power goes with the reflectivity, the loss both ways, and
+/// the range to minus `exponent`. See Rasshofer, Spies and Spies, "Influences of weather phenomena on automotive laser
+/// radar systems" (2011). Margins are natural logarithms.
+struct RangeEquation {
     detection: Detection,
     exponent: f32,
     /// The margin of a reflectivity of 1 at 1 m.
     ln_gain: f32,
-    /// The margin that is detected half of the time, and the standard deviation of luck.
-    threshold_and_spread: [f32; 2],
+    curve: DetectionCurve,
 }
 
-impl Link {
+impl RangeEquation {
     fn new(detection: Detection) -> Self {
         let (exponent, spread) = (detection.range_exponent(), detection.spread_db / DB_PER_LN);
         Self {
             detection,
             exponent: exponent as f32,
             ln_gain: (exponent * libm::log(detection.range_m) - libm::log(detection.reflectivity)) as f32,
-            threshold_and_spread: [-spread * normal_quantile(detection.probability), spread].map(|value| value as f32),
+            curve: DetectionCurve {
+                threshold: (-spread * normal_quantile(detection.probability)) as f32,
+                spread: spread as f32,
+            },
         }
     }
 }
 
 pub struct Receiver {
     pub config: LidarConfig,
-    range_m: [f32; 2],
+    min_range_m: f32,
+    max_range_m: f32,
     /// A beam can have several echoes from surfaces.
-    has_rivals: bool,
-    link: Option<Link>,
+    is_multi_echo: bool,
+    equation: Option<RangeEquation>,
     weather: Weather,
     air: Air,
 }
 
 impl Receiver {
-    pub fn new(config: &LidarConfig, range: RangeConfig, has_rivals: bool) -> Self {
-        let (link, range_m) = (config.detection.map(Link::new), [range.min_m as f32, range.max_m as f32]);
-        Self { config: config.clone(), range_m, has_rivals, link, weather: Weather::default(), air: Air::default() }
+    pub fn new(config: &LidarConfig, range: RangeConfig, is_multi_echo: bool) -> Self {
+        Self {
+            config: config.clone(),
+            min_range_m: range.min_m as f32,
+            max_range_m: range.max_m as f32,
+            is_multi_echo,
+            equation: config.detection.map(RangeEquation::new),
+            weather: Weather::default(),
+            air: Air::default(),
+        }
     }
 
     pub fn set_weather(&mut self, weather: Weather) {
-        if let Some(link) = self.link.as_ref().filter(|_| weather != self.weather) {
+        if let Some(equation) = self.equation.as_ref().filter(|_| weather != self.weather) {
             (self.weather, self.air) =
-                (weather, Air::new(weather, self.config.wavelength_nm, &link.detection, link.threshold_and_spread));
+                (weather, Air::new(weather, self.config.wavelength_nm, &equation.detection, equation.curve));
         }
     }
 
@@ -64,30 +76,31 @@ impl Receiver {
     #[inline(always)]
     pub fn clutter<S: Simd>(&self, beam_ids: u32x16<S>, random: Random, first_surface_m: f32x16<S>) -> Option<Echo<S>> {
         let mut echo = self.air.clutter(beam_ids, random)?;
-        let limit_m = (first_surface_m - self.config.echo_separation_m as f32).min(self.range_m[1]);
-        echo.keep(echo.range_m.simd_ge(self.range_m[0]) & echo.range_m.simd_lt(limit_m));
+        let limit_m = (first_surface_m - self.config.echo_separation_m as f32).min(self.max_range_m);
+        echo.keep(echo.range_m.simd_ge(self.min_range_m) & echo.range_m.simd_lt(limit_m));
         echo.exists().any_true().then_some(echo)
     }
 
     #[inline(always)]
     pub fn is_within_limits<S: Simd>(&self, range_m: f32x16<S>) -> mask32x16<S> {
-        range_m.simd_ge(self.range_m[0]) & range_m.simd_le(self.range_m[1])
+        range_m.simd_ge(self.min_range_m) & range_m.simd_le(self.max_range_m)
     }
 
     /// The range that is reported for a measured one.
     #[inline(always)]
     pub fn rounded<S: Simd>(&self, range_m: f32x16<S>) -> f32x16<S> {
-        let [min_m, max_m] = self.range_m;
-        quantised(range_m, self.config.quantisation.range_m as f32).max(min_m.max(1e-3)).min(max_m)
+        quantised(range_m, self.config.quantisation.range_m as f32)
+            .max(self.min_range_m.max(1e-3))
+            .min(self.max_range_m)
     }
 
     /// Drops the lanes that are not detected, or are measured outside the limits of range, and gives the others their margin and range noise.
     #[inline(always)]
     pub fn detect<S: Simd>(&self, echo: &mut Echo<S>, beam_ids: u32x16<S>, random: Random) {
-        echo.keep(echo.range_m.simd_ge(self.range_m[0]));
+        echo.keep(echo.range_m.simd_ge(self.min_range_m));
         let (floor_m, at_limit_m) = (self.config.noise.range_m as f32, self.config.noise.range_at_limit_m as f32);
-        let Some(link) = &self.link else {
-            if self.has_rivals {
+        let Some(equation) = &self.equation else {
+            if self.is_multi_echo {
                 // With no threshold a margin only ranks echoes, for which the plain ratio serves.
                 echo.ln_margin = echo.reflectivity / (echo.range_m * echo.range_m).max(1e-6);
             }
@@ -97,19 +110,21 @@ impl Receiver {
             }
             return;
         };
-        let ([luck, error], [threshold, spread]) = (random.normals(beam_ids), link.threshold_and_spread);
+        let [detection_noise, range_noise] = random.normals(beam_ids);
         let ln_transmission = echo.range_m * (-2.0 * self.air.extinction_per_m);
-        echo.ln_margin = ln(echo.reflectivity) - ln(echo.range_m) * link.exponent + (ln_transmission + link.ln_gain);
+        echo.ln_margin =
+            ln(echo.reflectivity) - ln(echo.range_m) * equation.exponent + (ln_transmission + equation.ln_gain);
         if self.air.extinction_per_m > 0.0 {
             echo.reflectivity *= exp(ln_transmission);
         }
-        echo.keep((echo.ln_margin + luck * spread).simd_gt(threshold));
-        echo.range_m += error * (exp(echo.ln_margin * -0.5) * at_limit_m).max(floor_m);
+        echo.keep((echo.ln_margin + detection_noise * equation.curve.spread).simd_gt(equation.curve.threshold));
+        // Range noise goes with one over the root of the power.
+        echo.range_m += range_noise * (exp(echo.ln_margin * -0.5) * at_limit_m).max(floor_m);
         echo.keep(self.is_within_limits(echo.range_m));
     }
 
     #[inline(always)]
-    pub fn read<S: Simd>(&self, echo: &Echo<S>, points: &mut PointTile) {
+    pub fn read<S: Simd>(&self, echo: &Echo<S>, points: &mut PointPacket) {
         let steps = &self.config.quantisation;
         points.range_m = echo.or_zero(self.rounded(echo.range_m));
         points.reflectivity_percent =
@@ -117,10 +132,10 @@ impl Receiver {
     }
 
     #[inline(always)]
-    pub fn read_details<S: Simd>(&self, echo: &Echo<S>, has_pulses: bool, details: &mut DetailTile) {
+    pub fn read_details<S: Simd>(&self, echo: &Echo<S>, has_pulses: bool, details: &mut DetailPacket) {
         let zero = f32x16::splat(echo.range_m.simd, 0.0);
         // A drop's margin is only its rank, and without a threshold so is every margin.
-        let ln_margin = if self.link.is_some() {
+        let ln_margin = if self.equation.is_some() {
             echo.ln_margin.simd_lt(DROP_LN_MARGIN).select(echo.ln_margin, zero)
         } else {
             zero
@@ -141,13 +156,13 @@ impl Receiver {
 }
 
 /// The echoes of 16 beams that the return mode keeps, in order of range.
-pub struct Choice<S: Simd> {
+pub struct ReturnSelector<S: Simd> {
     mode: Returns,
     is_empty: bool,
     pub echoes: [Echo<S>; Returns::MOST_ECHOES],
 }
 
-impl<S: Simd> Choice<S> {
+impl<S: Simd> ReturnSelector<S> {
     #[inline(always)]
     pub fn new(simd: S, mode: Returns) -> Self {
         Self { mode, is_empty: true, echoes: [Echo::none(simd); Returns::MOST_ECHOES] }

@@ -11,16 +11,27 @@ use osiray_simd::lanes::LaneSet;
 use osiray_simd::maths::exp;
 use osiray_simd::random::{Random, normal_chance};
 
-/// Linnhoff's fit to a VLP-16: the chance of a false return for each beam and mm/h, and its log-normal range.
+/// The chance of a false return for each beam and mm/h, and its log-normal range. They are a fit to a VLP-16, from
+/// Linnhoff and others, "Measuring the influence of environmental conditions on automotive lidar sensors" (2022).
 const RAIN_CHANCE: f64 = 1.69e-4;
 const RAIN_LN_RANGE: [f32; 2] = [1.362, 0.784];
 const RAIN_REFLECTIVITY: f32 = 0.01;
 
-/// Hahner's fog: the backscatter times the visibility, the range that a pulse of 20 ns at half power covers, and where
-/// the fields of sender and receiver start to overlap and do so fully.
+/// These three are from Hahner and others, "Fog simulation on real LiDAR point clouds for 3D object detection in adverse
+/// weather" (2021). They are the backscatter times the visibility, the range that a pulse of 20 ns at half power
+/// covers, and where the fields of sender and receiver start to overlap and do so fully.
 const FOG_BACKSCATTER: f64 = 0.046;
 const FOG_PULSE_M: f64 = 6.0;
 const OVERLAP_M: [f64; 2] = [0.9, 1.0];
+
+/// The chance of detection is a normal distribution function of an echo's logarithmic margin.
+#[derive(Debug, Clone, Copy)]
+pub struct DetectionCurve {
+    /// The margin that is detected half of the time.
+    pub threshold: f32,
+    /// The standard deviation of the detection noise.
+    pub spread: f32,
+}
 
 /// The weather as the lidar meets it. It is worked out once for each change.
 #[derive(Debug, Clone, Default)]
@@ -76,7 +87,12 @@ impl Fog {
 }
 
 impl Air {
-    pub fn new(weather: Weather, wavelength_nm: f64, detection: &Detection, [threshold, spread]: [f32; 2]) -> Self {
+    pub fn new(
+        weather: Weather,
+        wavelength_nm: f64,
+        detection: &Detection,
+        DetectionCurve { threshold, spread }: DetectionCurve,
+    ) -> Self {
         let rain_mm_h = weather.rain_mm_h.unwrap_or(0.0);
         let visibility_m = weather.visibility_m.filter(|&visibility_m| visibility_m < Weather::CLEAR_VISIBILITY_M);
         let fog_per_m = visibility_m.map_or(0.0, |visibility_m| fog_extinction_per_m(visibility_m, wavelength_nm));

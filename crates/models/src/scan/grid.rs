@@ -21,8 +21,7 @@ pub fn beams(config: &ScanConfig) -> Vec<Beam> {
                 angles((plane_to_sensor * on_plane).into())
             }
         };
-        let time_s = cell_time_s(config, elevation, column, row);
-        Beam { azimuth_rad, elevation_rad, time_s, origin_m: [0.0; 3], ring: row }
+        Beam { azimuth_rad, elevation_rad, ..unaimed_beam(config, elevation, column, row) }
     };
     cells.map(beam).collect()
 }
@@ -52,8 +51,9 @@ pub(super) fn turn(axis: &Axis, index: u32) -> u32 {
     if axis.reverse { axis.count - 1 - index } else { index }
 }
 
-pub(super) fn cell_time_s(config: &ScanConfig, elevation: &Axis, column: u32, row: u32) -> f64 {
-    let (column, row) = (turn(&config.azimuth, column), turn(elevation, row));
+/// The beam of one cell, with its ring, its firing and the time of that.
+pub(super) fn unaimed_beam(config: &ScanConfig, elevation: &Axis, column: u32, ring: u32) -> Beam {
+    let (column, row) = (turn(&config.azimuth, column), turn(elevation, ring));
     let (columns, rows) = (config.azimuth.count, elevation.count);
     let (firing, firings) = match config.order {
         FiringOrder::Matrix => (0, 1),
@@ -62,5 +62,5 @@ pub(super) fn cell_time_s(config: &ScanConfig, elevation: &Axis, column: u32, ro
         FiringOrder::BeamsByRow => (row * columns + column, rows * columns),
         FiringOrder::BeamsByColumn => (column * rows + row, rows * columns),
     };
-    firing_time_s(config, firing, firings)
+    Beam { time_s: firing_time_s(config, firing, firings), ring, laser: ring, firing, ..Beam::default() }
 }

@@ -1,6 +1,7 @@
 //! Lists of free directions, which may run on through many scans.
 
 use super::{Beam, Pattern, Sequence, firing_time_s, largest_angles, wrapped};
+use osiray_base::sorting::sort_by_number;
 use osiray_config::{ConfigError, Direction, FiringOrder, MAX_BEAMS, ScanConfig};
 
 pub(super) const RATE_KEY: &str = "scan.points_per_s";
@@ -25,8 +26,22 @@ pub(super) fn missing_rate(config: &ScanConfig, directions: &[Direction]) -> Opt
 /// One scan of beams that fire at a steady rate and point nowhere yet. `key` is the source of that rate.
 pub(super) fn steady_beams(config: &ScanConfig, points_per_s: f64, key: &str) -> Result<Vec<Beam>, ConfigError> {
     let count = beam_count((points_per_s * config.period_s()).round(), key)?;
-    let time_s = |index| if config.order == FiringOrder::Matrix { 0.0 } else { firing_time_s(config, index, count) };
-    Ok((0..count).map(|index| Beam { time_s: time_s(index), ..Beam::default() }).collect())
+    let in_turn = |firing| Beam { time_s: firing_time_s(config, firing, count), firing, ..Beam::default() };
+    Ok((0..count)
+        .map(|index| if config.order == FiringOrder::Matrix { Beam::default() } else { in_turn(index) })
+        .collect())
+}
+
+/// Beams that fire at the given times after the start of a scan, and point nowhere yet.
+fn timed_beams(times_s: &[f64], period_s: f64) -> Vec<Beam> {
+    let mut firings_s = times_s.to_vec();
+    sort_by_number(&mut firings_s, |&time_s| time_s);
+    firings_s.dedup();
+    let firing = |time_s: f64| firings_s.partition_point(|&earlier_s| earlier_s < time_s) as u32;
+    times_s
+        .iter()
+        .map(|&time_s| Beam { time_s: time_s - period_s, firing: firing(time_s), ..Beam::default() })
+        .collect()
 }
 
 fn beam_count(count: f64, key: &str) -> Result<u32, ConfigError> {
@@ -37,12 +52,12 @@ fn beam_count(count: f64, key: &str) -> Result<u32, ConfigError> {
 }
 
 #[derive(Debug)]
-pub(super) struct List {
+pub(super) struct DirectionList {
     angles_rad: Vec<[f64; 2]>,
     per_scan: usize,
 }
 
-impl List {
+impl DirectionList {
     /// `directions` is not empty, and comes from the setting `key`.
     pub fn pattern(config: &ScanConfig, directions: &[Direction], key: &str) -> Result<Pattern, ConfigError> {
         let times_s: Option<Vec<f64>> = directions.iter().map(|direction| direction.time_s).collect();
@@ -52,7 +67,7 @@ impl List {
             (None, Some(rate)) => steady_beams(config, rate, RATE_KEY)?,
             (Some(times_s), None) if times_s.iter().all(|&time_s| time_s <= period_s) => {
                 beam_count(times_s.len() as f64, key)?;
-                times_s.iter().map(|time_s| Beam { time_s: time_s - period_s, ..Beam::default() }).collect()
+                timed_beams(&times_s, period_s)
             }
             (Some(times_s), stated_rate) => {
                 let in_turn = ScanConfig { order: FiringOrder::BeamsByRow, directions: None, ..config.clone() };
@@ -84,7 +99,7 @@ fn steady_rate(times_s: &[f64], stated_rate: Option<f64>, period_s: f64, key: &s
     })
 }
 
-impl Sequence for List {
+impl Sequence for DirectionList {
     /// The entry that the scan starts with.
     fn phase(&self, scan_number: i64) -> i64 {
         (i128::from(scan_number) * self.per_scan as i128).rem_euclid(self.angles_rad.len() as i128) as i64

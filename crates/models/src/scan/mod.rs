@@ -8,11 +8,11 @@ mod rosette;
 mod table;
 
 pub use grid::beams as grid_beams;
-pub use osiray_trace::{Beam, Block, Tiling, angles, direction};
+pub use osiray_tracer::{Beam, Block, PacketTree, angles, direction};
 
 use calibration::Calibration;
-use list::List;
-use osiray_trace::Tiler;
+use list::DirectionList;
+use osiray_tracer::PacketTreeBuilder;
 use rosette::Prisms;
 use table::Table;
 
@@ -43,19 +43,19 @@ trait Sequence: std::fmt::Debug + Send + Sync {
 }
 
 #[derive(Debug)]
-struct Progress {
+struct SequenceState {
     sequence: Box<dyn Sequence>,
     phase: i64,
-    tiler: Tiler,
+    builder: PacketTreeBuilder,
 }
 
 /// All beams of one scan. A beam's number is its place in [`Self::beams`].
 #[derive(Debug)]
 pub struct Pattern {
     beams: Vec<Beam>,
-    pub tiling: Tiling,
+    pub packet_tree: PacketTree,
     /// None if all scans are alike.
-    progress: Option<Progress>,
+    progress: Option<SequenceState>,
     /// What is odd about the settings, given the files that they name.
     pub warning: Option<String>,
 }
@@ -69,7 +69,8 @@ impl Pattern {
             Some(Calibration::Directions(directions)) => {
                 Table::refuse_settings(config)?;
                 let warning = list::missing_rate(config, &directions);
-                return List::pattern(config, &directions, calibration::KEY).map(|list| Self { warning, ..list });
+                return DirectionList::pattern(config, &directions, calibration::KEY)
+                    .map(|list| Self { warning, ..list });
             }
             None => config.channels.as_deref().map(Table::written),
         };
@@ -79,7 +80,7 @@ impl Pattern {
         }
         Table::refuse_settings(config)?;
         match (&config.directions, &config.rosette) {
-            (Some(directions), _) => List::pattern(config, directions, "scan.directions"),
+            (Some(directions), _) => DirectionList::pattern(config, directions, "scan.directions"),
             (None, Some(rosette)) => Prisms::pattern(config, rosette),
             (None, None) => list::refuse_settings(config).map(|()| Self::from_beams(grid::beams(config))),
         }
@@ -87,7 +88,7 @@ impl Pattern {
 
     /// A pattern of any beams in any order.
     pub fn from_beams(beams: Vec<Beam>) -> Self {
-        Self { tiling: Tiler::new(&beams).tiling(&beams), beams, progress: None, warning: None }
+        Self { packet_tree: PacketTreeBuilder::new(&beams).build(&beams), beams, progress: None, warning: None }
     }
 
     fn from_sequence(mut beams: Vec<Beam>, sequence: impl Sequence + 'static) -> Self {
@@ -95,12 +96,12 @@ impl Pattern {
         if sequence.phase(1) == 0 {
             return Self::from_beams(beams);
         }
-        let mut tiler = Tiler::new(&beams);
-        let tiling = tiler.tiling(&beams);
+        let mut builder = PacketTreeBuilder::new(&beams);
+        let packet_tree = builder.build(&beams);
         Self {
             beams,
-            tiling,
-            progress: Some(Progress { sequence: Box::new(sequence), phase: 0, tiler }),
+            packet_tree,
+            progress: Some(SequenceState { sequence: Box::new(sequence), phase: 0, builder }),
             warning: None,
         }
     }
@@ -114,7 +115,7 @@ impl Pattern {
         }
         progress.phase = phase;
         progress.sequence.aim(phase, &mut self.beams);
-        progress.tiler.refill(&mut self.tiling, &self.beams);
+        progress.builder.refill(&mut self.packet_tree, &self.beams);
         true
     }
 
@@ -150,6 +151,6 @@ impl Pattern {
 
     /// From the first firing to the end of the scan.
     pub fn duration_s(&self) -> f64 {
-        self.tiling.duration_s()
+        self.packet_tree.duration_s()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::firing::Cycle;
 use super::{Beam, Pattern, Sequence, calibration, grid, largest_angles, wrapped};
+use osiray_base::sorting::sort_by_number;
 use osiray_config::{Axis, ChannelGroup, ConfigError, FiringOrder, MAX_BEAMS, NEEDS_CHANNELS, ScanConfig};
 
 const WINDOW_KEY: &str = "scan.window";
@@ -42,7 +43,7 @@ pub(super) struct Table {
 }
 
 fn sort_from_top(channels: &mut [Channel]) {
-    channels.sort_by(|a, b| b.elevation_deg.total_cmp(&a.elevation_deg));
+    sort_by_number(channels, |channel| -channel.elevation_deg);
 }
 
 impl Table {
@@ -98,9 +99,10 @@ impl Table {
             let key = if config.calibration.is_some() { calibration::KEY } else { "scan.channels" };
             return Err(ConfigError::setting(key, "a bend takes beams past the pole at 90 degrees"));
         }
-        let is_idle = config.firing_times.is_some() && config.order != FiringOrder::Columns;
-        let warning = is_idle.then(|| "scan.firing_times has no effect while scan.order is not \"columns\"".into());
-        Ok(Pattern { warning, ..Pattern::from_sequence(sides[0].clone(), Sides(sides)) })
+        let is_ineffective = config.firing_times.is_some() && config.order != FiringOrder::Columns;
+        let warning =
+            is_ineffective.then(|| "scan.firing_times has no effect while scan.order is not \"columns\"".into());
+        Ok(Pattern { warning, ..Pattern::from_sequence(sides[0].clone(), MirrorSides(sides)) })
     }
 
     /// When each channel fires after its column's first, in columns.
@@ -152,13 +154,15 @@ fn sweep(config: &ScanConfig, channels: &[Channel], lags: &Cycle) -> Vec<Beam> {
         let bend_deg = channel.bend.iter().rev().fold(0.0, |sum, factor| (sum + factor) * azimuth_deg);
         let (sin, cos) = libm::sincos(head_deg.to_radians());
         let [ahead_m, left_m, up_m] = channel.origin_m;
-        let time_s = grid::cell_time_s(config, &rings, column, ring) - (last_lag - lag) * column_s;
+        let unaimed = grid::unaimed_beam(config, &rings, column, ring);
+        let time_s = unaimed.time_s - (last_lag - lag) * column_s;
         Some(Beam {
             azimuth_rad: azimuth_deg.to_radians(),
             elevation_rad: (channel.elevation_deg + bend_deg + up_deg).to_radians(),
             time_s: time_s.max(-config.period_s()),
             origin_m: [cos * ahead_m - sin * left_m, sin * ahead_m + cos * left_m, up_m].map(|m| m as f32),
-            ring,
+            laser: channel.number as u32,
+            ..unaimed
         })
     };
     let fires = |&column: &u32| config.window.is_none_or(|window| window.holds(grid::angle_deg(azimuth, column)));
@@ -168,9 +172,9 @@ fn sweep(config: &ScanConfig, channels: &[Channel], lags: &Cycle) -> Vec<Beam> {
 
 /// The beams of each mirror side.
 #[derive(Debug)]
-struct Sides(Vec<Vec<Beam>>);
+struct MirrorSides(Vec<Vec<Beam>>);
 
-impl Sequence for Sides {
+impl Sequence for MirrorSides {
     fn phase(&self, scan_number: i64) -> i64 {
         scan_number.rem_euclid(self.0.len() as i64)
     }

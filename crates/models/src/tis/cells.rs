@@ -6,7 +6,7 @@ use crate::scan::{Beam, wrapped};
 use osiray_config::Spherical;
 
 /// The numbers of a reading's cell in range, azimuth and elevation.
-pub type Cell = [f64; 3];
+pub type ResolutionCell = [f64; 3];
 
 /// Moves a reading to the middle of its range cell, and gives that cell's number.
 #[inline(always)]
@@ -21,7 +21,7 @@ pub fn quantise_range(sizes: &Spherical, reading: &mut Reading) -> f64 {
 
 /// Moves a reading to the middle of its cell. Angular cells count from the beam's right and lower edge, and none
 /// lies beyond the beam.
-pub fn quantise(sizes: &Spherical, beam: &Beam, widths_deg: [f64; 2], reading: &mut Reading) -> Cell {
+pub fn quantise(sizes: &Spherical, beam: &Beam, widths_deg: [f64; 2], reading: &mut Reading) -> ResolutionCell {
     let mut angle = |signal: Signal, size_deg: f64, axis_rad: f64, width_deg: f64| {
         if size_deg == 0.0 {
             return 0.0;

@@ -1,6 +1,8 @@
 //! Where a TIS's beams point, how wide they are, and in which order they fire.
 
 use crate::scan::{Beam, Pattern, firing_time_s, grid_beams, wrapped};
+use osiray_base::sorting::sort_by_number;
+use osiray_config::SensorKind;
 use osiray_config::{BeamConfig, ConfigError, FiringOrder, ListedBeam, ScanConfig, SensorConfig, TisConfig};
 
 /// What a TIS's beam has beside its axis.
@@ -19,17 +21,20 @@ impl Lobe {
 
 /// All beams in firing order. A beam's id is its place plus 1.
 #[derive(Debug)]
-pub struct Layout {
+pub struct BeamLayout {
     pub pattern: Pattern,
     /// For each beam.
     pub lobes: Vec<Lobe>,
 }
 
-impl Layout {
+impl BeamLayout {
     /// `None` for a lidar.
     pub fn of(sensor: &SensorConfig) -> Result<Option<Self>, ConfigError> {
         sensor.check()?;
-        Ok(sensor.tis.as_ref().map(|tis| Self::new(sensor, tis)))
+        Ok(match sensor.kind() {
+            SensorKind::Lidar(_) => None,
+            SensorKind::Tis(tis) => Some(Self::new(sensor, tis)),
+        })
     }
 
     pub(super) fn new(sensor: &SensorConfig, tis: &TisConfig) -> Self {
@@ -37,7 +42,7 @@ impl Layout {
         let (beams, lobes) = match tis.beams.clone() {
             Some(mut list) => {
                 if tis.sort_beams {
-                    list.sort_by(|a, b| wrapped(b.azimuth_deg).total_cmp(&wrapped(a.azimuth_deg)));
+                    sort_by_number(&mut list, |beam| -wrapped(beam.azimuth_deg));
                 }
                 if sensor.scan.azimuth.reverse || sensor.scan.elevation.reverse {
                     list.reverse();
@@ -70,13 +75,13 @@ impl Layout {
     }
 }
 
-/// The field of view runs from edge to edge, so the centre lines span one beam's width less.
+/// The field of bounds runs from edge to edge, so the centre lines span one beam's width less.
 fn even(sensor: &SensorConfig) -> Vec<Beam> {
     let (mut scan, [wide_deg, high_deg]) = (sensor.scan.clone(), sensor.beam.widths_deg());
     scan.azimuth.fov_deg -= wide_deg;
     scan.elevation.fov_deg -= high_deg;
     let mut beams = grid_beams(&scan);
-    beams.sort_by(|a, b| a.time_s.total_cmp(&b.time_s));
+    sort_by_number(&mut beams, |beam| beam.time_s);
     beams
 }
 
@@ -93,6 +98,7 @@ fn listed(list: &[ListedBeam], scan: &ScanConfig) -> Vec<Beam> {
             azimuth_rad: wrapped(beam.azimuth_deg).to_radians(),
             elevation_rad: beam.elevation_deg.to_radians(),
             time_s: firing_time_s(scan, firing, firings),
+            firing,
             ..Beam::default()
         })
     });

@@ -14,46 +14,65 @@ use osiray_simd::lanes::{Lanes, Vectors};
 use osiray_simd::maths::{atan2, ln};
 use osiray_world::{Kinematics, Vec3};
 
-/// A target as the sensor has it through a short time, in the sensor's axes: vectors, and their change in a second.
+/// A vector in the middle of a short time, and its change in a second.
 #[derive(Debug, Clone, Copy)]
-pub struct Relative([[[f32; 3]; 2]; 6]);
+pub struct Ramp {
+    middle: [f32; 3],
+    rate: [f32; 3],
+}
 
-impl Relative {
-    /// Its centre, the sensor's velocity against that, its angular velocity, and its three axes.
-    fn vectors(sensor: &Kinematics, target: &Kinematics) -> [Vec3; 6] {
-        let from_world = sensor.pose.rotation.inverse().to_rotation_matrix().into_inner();
-        let axes = from_world * target.pose.rotation.to_rotation_matrix().into_inner();
-        [
-            from_world * (target.position_m() - sensor.position_m()),
-            from_world * (sensor.velocity_m_s - target.velocity_m_s),
-            from_world * target.angular_velocity_rad_s,
-            axes.column(0).into(),
-            axes.column(1).into(),
-            axes.column(2).into(),
-        ]
-    }
-
-    /// Delays count from the middle of `times_s`, at whose ends the sensor is `sensor`.
-    pub fn new(times_s: [f64; 2], sensor: &[Kinematics; 2], target: impl Fn(f64) -> Kinematics) -> Self {
-        let (first, duration_s) = (Self::vectors(&sensor[0], &target(times_s[0])), times_s[1] - times_s[0]);
-        if duration_s == 0.0 {
-            return Self(first.map(|vector| [vector.cast().into(), [0.0; 3]]));
-        }
-        let last = Self::vectors(&sensor[1], &target(times_s[1]));
-        Self(std::array::from_fn(|index| {
-            let (first, last) = (first[index], last[index]);
-            [((first + last) / 2.0).cast().into(), ((last - first) / duration_s).cast().into()]
-        }))
+impl Ramp {
+    fn new(first: Vec3, last: Vec3, duration_s: f64) -> Self {
+        let rate = if duration_s == 0.0 { Vec3::zeros() } else { (last - first) / duration_s };
+        Self { middle: ((first + last) / 2.0).cast().into(), rate: rate.cast().into() }
     }
 
     #[inline(always)]
-    fn vector<S: Simd>(&self, index: usize, delay_s: f32x16<S>) -> Vectors<S> {
-        Vectors::splat(delay_s.simd, self.0[index][0]) + Vectors::splat(delay_s.simd, self.0[index][1]) * delay_s
+    fn at<S: Simd>(&self, delay_s: f32x16<S>) -> Vectors<S> {
+        Vectors::splat(delay_s.simd, self.middle) + Vectors::splat(delay_s.simd, self.rate) * delay_s
+    }
+}
+
+/// A target as the sensor has it through a short time, in the sensor's axes.
+#[derive(Debug, Clone, Copy)]
+pub struct RelativeMotion<V = Ramp> {
+    centre_m: V,
+    /// Of the sensor against that centre.
+    velocity_m_s: V,
+    angular_velocity_rad_s: V,
+    axes: [V; 3],
+}
+
+impl RelativeMotion<Vec3> {
+    fn at_one_time(sensor: &Kinematics, target: &Kinematics) -> Self {
+        let from_world = sensor.pose.rotation.inverse().to_rotation_matrix().into_inner();
+        let axes = from_world * target.pose.rotation.to_rotation_matrix().into_inner();
+        Self {
+            centre_m: from_world * (target.position_m() - sensor.position_m()),
+            velocity_m_s: from_world * (sensor.velocity_m_s - target.velocity_m_s),
+            angular_velocity_rad_s: from_world * target.angular_velocity_rad_s,
+            axes: [0, 1, 2].map(|axis| axes.column(axis).into()),
+        }
+    }
+}
+
+impl RelativeMotion {
+    /// Delays count from the middle of `times_s`, at whose ends the sensor is `sensor`.
+    pub fn new(times_s: [f64; 2], sensor: &[Kinematics; 2], target: impl Fn(f64) -> Kinematics) -> Self {
+        let duration_s = times_s[1] - times_s[0];
+        let first = RelativeMotion::at_one_time(&sensor[0], &target(times_s[0]));
+        let last = if duration_s == 0.0 { first } else { RelativeMotion::at_one_time(&sensor[1], &target(times_s[1])) };
+        Self {
+            centre_m: Ramp::new(first.centre_m, last.centre_m, duration_s),
+            velocity_m_s: Ramp::new(first.velocity_m_s, last.velocity_m_s, duration_s),
+            angular_velocity_rad_s: Ramp::new(first.angular_velocity_rad_s, last.angular_velocity_rad_s, duration_s),
+            axes: [0, 1, 2].map(|axis| Ramp::new(first.axes[axis], last.axes[axis], duration_s)),
+        }
     }
 }
 
 /// 16 points that were hit, in the frame that the sensor has when each beam fires.
-pub struct Hits<S: Simd> {
+pub struct HitPoints<S: Simd> {
     direction: Vectors<S>,
     /// Azimuth, elevation and range.
     place: [f32x16<S>; 3],
@@ -63,7 +82,7 @@ pub struct Hits<S: Simd> {
     arrival: Vectors<S>,
 }
 
-impl<S: Simd> Hits<S> {
+impl<S: Simd> HitPoints<S> {
     #[inline(always)]
     pub fn new(direction: Vectors<S>, place: [f32x16<S>; 3]) -> Self {
         let zero = Vectors::splat(direction.x.simd, [0.0; 3]);
@@ -72,15 +91,16 @@ impl<S: Simd> Hits<S> {
 
     /// Gives some of the points to one target.
     #[inline(always)]
-    pub fn assign(&mut self, lanes: mask32x16<S>, target: &Relative, delay_s: f32x16<S>) {
-        let lever_m = self.direction * self.place[2] - target.vector(0, delay_s);
+    pub fn assign(&mut self, lanes: mask32x16<S>, target: &RelativeMotion, delay_s: f32x16<S>) {
+        let lever_m = self.direction * self.place[2] - target.centre_m.at(delay_s);
         let arrival = Vectors {
-            x: -self.direction.dot(target.vector(3, delay_s)),
-            y: -self.direction.dot(target.vector(4, delay_s)),
-            z: -self.direction.dot(target.vector(5, delay_s)),
+            x: -self.direction.dot(target.axes[0].at(delay_s)),
+            y: -self.direction.dot(target.axes[1].at(delay_s)),
+            z: -self.direction.dot(target.axes[2].at(delay_s)),
         };
-        self.translation_m_s = Vectors::select(lanes, target.vector(1, delay_s), self.translation_m_s);
-        self.rotation_m_s = Vectors::select(lanes, lever_m.cross(target.vector(2, delay_s)), self.rotation_m_s);
+        self.translation_m_s = Vectors::select(lanes, target.velocity_m_s.at(delay_s), self.translation_m_s);
+        self.rotation_m_s =
+            Vectors::select(lanes, lever_m.cross(target.angular_velocity_rad_s.at(delay_s)), self.rotation_m_s);
         self.arrival = Vectors::select(lanes, arrival, self.arrival);
     }
 }
@@ -104,18 +124,18 @@ impl Signals {
     }
 }
 
-pub struct Receiver {
+pub struct TisReceiver {
     pub responses: Responses,
     is_coherent: bool,
     has_response_model: bool,
-    /// The energy loss of 1 m² at 1 m, by the radar equation.
+    /// The energy loss of 1 m² at 1 m, by the radar equation: Skolnik, "Introduction to radar systems" (2001), 1.2.
     reference_db: f32,
     /// There and back.
     attenuation_db_m: f32,
     threshold_db: f32,
 }
 
-impl Receiver {
+impl TisReceiver {
     pub fn new(config: &TisConfig) -> Result<Self, ConfigError> {
         let spreading = config.wavelength_m * config.wavelength_m / libm::pow(4.0 * std::f64::consts::PI, 3.0);
         Ok(Self {
@@ -130,7 +150,13 @@ impl Receiver {
 
     /// Signals that are not measured are left as they are.
     #[inline(always)]
-    pub fn measure<S: Simd>(&self, hits: &Hits<S>, errors: &BeamErrors<S>, time_s: f32x16<S>, signals: &mut Signals) {
+    pub fn measure<S: Simd>(
+        &self,
+        hits: &HitPoints<S>,
+        errors: &BeamErrors<S>,
+        time_s: f32x16<S>,
+        signals: &mut Signals,
+    ) {
         use Signal::*;
         let [azimuth_deg, elevation_deg, range_m] = errors.read(hits.place);
         signals.set(Time, time_s);

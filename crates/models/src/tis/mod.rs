@@ -15,28 +15,30 @@ mod wide;
 use osiray_simd::{Level, dispatch};
 
 pub use errors::Errors;
-pub use layout::{Layout, Lobe};
+pub use layout::{BeamLayout, Lobe};
 pub use reading::{Reading, Signal, intensity_percent};
 pub use slots::SlotMemory;
 
-use self::measure::Receiver;
-use self::pencil::{BeamTile, PencilWorker};
+use self::measure::TisReceiver;
+use self::pencil::{BeamPacket, PencilWorker};
 use self::{slots::Slots, targets::Target, wide::WideWorker};
 use osiray_base::workers::Workers;
 use osiray_config::{ConfigError, SensorConfig, SlotOrder, TisConfig};
 use osiray_simd::random::Random;
-use osiray_trace::View;
+use osiray_tracer::SceneBounds;
 use osiray_world::{Moment, Scene, StaticContent};
 
 /// The work of one thread at a time.
 const WIDE_BEAMS_IN_BATCH: usize = 4;
 
 /// What all beams of one scan share.
-struct Sweep<'a> {
+struct TisScan<'a> {
     config: &'a TisConfig,
-    layout: &'a Layout,
-    receiver: &'a Receiver,
+    layout: &'a BeamLayout,
+    receiver: &'a TisReceiver,
     scene: &'a Scene,
+    bounds: &'a SceneBounds,
+    level: Level,
     /// For each body.
     targets: &'a [Option<Target>],
     errors: &'a Errors,
@@ -45,7 +47,7 @@ struct Sweep<'a> {
 /// Each has a worker for each thread.
 enum Beams {
     Pencil {
-        tiles: Vec<BeamTile>,
+        packets: Vec<BeamPacket>,
         workers: Vec<PencilWorker>,
     },
     /// One wide beam is enough; any pencil beams are then the thinnest of volumes.
@@ -57,12 +59,12 @@ enum Beams {
 
 pub struct Tis {
     pub config: TisConfig,
-    pub layout: Layout,
+    pub layout: BeamLayout,
     pub level: Level,
     max_range_m: f64,
-    receiver: Receiver,
+    receiver: TisReceiver,
     beams: Beams,
-    view: View,
+    bounds: SceneBounds,
     targets: Vec<Option<Target>>,
     /// The readings of each block of pencil beams, or of each few wide ones.
     batches: Vec<Vec<Reading>>,
@@ -74,12 +76,12 @@ impl Tis {
         fn defaults<T: Default>(count: usize) -> Vec<T> {
             std::iter::repeat_with(T::default).take(count).collect()
         }
-        let layout = Layout::new(sensor, config);
+        let layout = BeamLayout::new(sensor, config);
         let (batches, beams) = if layout.lobes.iter().all(Lobe::is_pencil) {
-            let blocks = &layout.pattern.tiling.blocks;
-            assert!(blocks.iter().all(|block| block.tiles.len() * osiray_simd::lanes::LANES <= slots::MOST_IN_BATCH));
+            let blocks = &layout.pattern.packet_tree.blocks;
+            assert!(blocks.iter().all(|block| block.packets.len() * osiray_simd::lanes::LANES <= slots::MOST_IN_BATCH));
             let workers = defaults(threads.min(blocks.len()));
-            (blocks.len(), Beams::Pencil { tiles: BeamTile::all(&layout), workers })
+            (blocks.len(), Beams::Pencil { packets: BeamPacket::all(&layout), workers })
         } else {
             let batches = layout.lobes.len().div_ceil(WIDE_BEAMS_IN_BATCH);
             (batches, Beams::Wide { groups: Vec::new(), workers: defaults(threads.min(batches)) })
@@ -89,9 +91,9 @@ impl Tis {
             max_range_m: layout.max_range_m(),
             layout,
             level: Level::default(),
-            receiver: Receiver::new(config)?,
+            receiver: TisReceiver::new(config)?,
             beams,
-            view: View::default(),
+            bounds: SceneBounds::default(),
             targets: Vec::new(),
             batches: defaults(batches),
             slots: Slots::default(),
@@ -116,33 +118,35 @@ impl Tis {
     /// The scene's sensor has already been turned by the drift.
     pub fn scan(
         &mut self,
-        world @ (scene, ..): (&Scene, Moment, &StaticContent),
+        scene: &Scene,
+        moment: Moment,
+        statics: &StaticContent,
         errors: &Errors,
         memory: &mut SlotMemory,
         threads: &Workers,
     ) {
         let reach_m = self.reach_m(errors);
-        let Self { config, layout, level, receiver, view, targets, batches, slots, .. } = self;
-        view.update(scene, layout.pattern.duration_s(), reach_m);
-        targets::find(world, &receiver.responses, targets);
+        let Self { config, layout, level, receiver, bounds, targets, batches, slots, .. } = self;
+        bounds.update(scene, layout.pattern.duration_s(), reach_m);
+        targets::find(scene, moment, statics, &receiver.responses, targets);
         batches.iter_mut().for_each(Vec::clear);
-        let sweep = Sweep { config, layout, receiver, scene, targets, errors };
+        let scan = TisScan { config, layout, receiver, scene, bounds, level: *level, targets, errors };
         match &mut self.beams {
-            Beams::Pencil { tiles, workers } => {
-                let jobs = layout.pattern.tiling.blocks.iter().zip(batches.iter_mut());
+            Beams::Pencil { packets, workers } => {
+                let jobs = layout.pattern.packet_tree.blocks.iter().zip(batches.iter_mut());
                 threads.run(workers, jobs, |worker, (block, out)| {
-                    dispatch!(*level, simd => worker.scan(simd, &sweep, (view, tiles), block, out));
+                    worker.scan(&scan, &packets[block.packets.clone()], block, out);
                 });
             }
             Beams::Wide { groups, workers } => {
                 groups.clear();
-                groups.extend(sweep.targets.iter().map(|target| target.map(|target| target.group)));
+                groups.extend(scan.targets.iter().map(|target| target.map(|target| target.group)));
                 threads.run(
                     workers,
                     (0..).step_by(WIDE_BEAMS_IN_BATCH).zip(batches.iter_mut()),
                     |worker, (first, out)| {
                         for beam in first..layout.lobes.len().min(first + WIDE_BEAMS_IN_BATCH) {
-                            dispatch!(*level, simd => worker.scan(simd, &sweep, (view, groups, *level), beam, out));
+                            dispatch!(*level, simd => worker.scan(simd, &scan, groups, beam, out));
                         }
                     },
                 );

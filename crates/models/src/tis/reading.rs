@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::lidar::Point;
+use crate::cloud::Point;
 use crate::scan::{Beam, direction};
 use osiray_config::{TargetType, TisConfig};
 

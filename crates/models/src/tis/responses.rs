@@ -31,7 +31,7 @@ fn usual_rcs_dbsm(kind: TargetType) -> Option<f32> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Model {
+pub enum ResponseModel {
     Uniform(f32),
     /// An index into the tables.
     Table(usize),
@@ -40,17 +40,17 @@ pub enum Model {
 /// In each map, `None` is a model that was removed. Of two entries for the same objects, the later counts.
 #[derive(Default)]
 pub struct Responses {
-    by_id: BTreeMap<u64, Option<Model>>,
-    by_reference: BTreeMap<String, Option<Model>>,
-    by_class: BTreeMap<TargetType, Option<Model>>,
-    for_all: Option<Option<Model>>,
+    by_id: BTreeMap<u64, Option<ResponseModel>>,
+    by_reference: BTreeMap<String, Option<ResponseModel>>,
+    by_class: BTreeMap<TargetType, Option<ResponseModel>>,
+    for_all: Option<Option<ResponseModel>>,
     has_defaults: bool,
     tables: Vec<ResponseTable>,
 }
 
 impl Responses {
     pub fn new(config: &TisConfig) -> Result<Self, ConfigError> {
-        let for_all = (!config.response_model).then_some(Some(Model::Uniform(0.0)));
+        let for_all = (!config.response_model).then_some(Some(ResponseModel::Uniform(0.0)));
         let mut responses = Self { for_all, has_defaults: config.is_technology("radar"), ..Self::default() };
         for (index, response) in config.responses.iter().enumerate() {
             // Those of other technologies are read too, so that a broken file never lies in wait.
@@ -68,7 +68,7 @@ impl Responses {
         Ok(responses)
     }
 
-    fn load(&mut self, response: &Response, index: usize) -> Result<Option<Model>, ConfigError> {
+    fn load(&mut self, response: &Response, index: usize) -> Result<Option<ResponseModel>, ConfigError> {
         let from_file = response.file.as_ref().map(|path| {
             table::read(path).map_err(|reason| {
                 ConfigError::setting(
@@ -80,24 +80,27 @@ impl Responses {
         Ok(match from_file.transpose()?.or_else(|| response.table.clone()) {
             Some(table) => {
                 self.tables.push(table);
-                Some(Model::Table(self.tables.len() - 1))
+                Some(ResponseModel::Table(self.tables.len() - 1))
             }
-            None => response.rcs_dbsm.map(|rcs_dbsm| Model::Uniform(rcs_dbsm as f32)),
+            None => response.rcs_dbsm.map(|rcs_dbsm| ResponseModel::Uniform(rcs_dbsm as f32)),
         })
     }
 
     /// The type and the model of an object, or of the ground.
-    pub fn of(&self, object: Option<&Object>) -> (TargetType, Option<Model>) {
+    pub fn of(&self, object: Option<&Object>) -> (TargetType, Option<ResponseModel>) {
         let kind = object.map_or(TargetType::Ground, |object| object.class.into());
         let own = object
             .filter(|object| object.id != NO_OBJECT)
             .and_then(|object| self.by_id.get(&object.id).or_else(|| self.by_reference_to(&object.model_reference)));
         let stated = own.or(self.by_class.get(&kind)).or(self.for_all.as_ref().filter(|_| kind != TargetType::Ground));
-        (kind, stated.copied().unwrap_or(usual_rcs_dbsm(kind).filter(|_| self.has_defaults).map(Model::Uniform)))
+        (
+            kind,
+            stated.copied().unwrap_or(usual_rcs_dbsm(kind).filter(|_| self.has_defaults).map(ResponseModel::Uniform)),
+        )
     }
 
     /// By the whole reference, by its file name, or by that without its ending.
-    fn by_reference_to(&self, reference: &str) -> Option<&Option<Model>> {
+    fn by_reference_to(&self, reference: &str) -> Option<&Option<ResponseModel>> {
         if self.by_reference.is_empty() {
             return None;
         }
@@ -107,10 +110,12 @@ impl Responses {
     }
 
     #[inline(always)]
-    pub fn rcs_dbsm(&self, model: Model, alpha_deg: f32, beta_deg: f32) -> f32 {
+    pub fn rcs_dbsm(&self, model: ResponseModel, alpha_deg: f32, beta_deg: f32) -> f32 {
         match model {
-            Model::Uniform(rcs_dbsm) => rcs_dbsm,
-            Model::Table(index) => table::look_up(&self.tables[index], alpha_deg.into(), beta_deg.into()) as f32,
+            ResponseModel::Uniform(rcs_dbsm) => rcs_dbsm,
+            ResponseModel::Table(index) => {
+                table::look_up(&self.tables[index], alpha_deg.into(), beta_deg.into()) as f32
+            }
         }
     }
 }

@@ -10,11 +10,11 @@ const PLACE_BITS: u32 = 12;
 pub const MOST_IN_BATCH: usize = 1 << PLACE_BITS;
 
 /// What stays the same about a reading from scan to scan: its object, and its beam unless it is the object's nearest.
-type Identity = (u64, TargetType, u32);
+type SlotKey = (u64, TargetType, u32);
 
 /// The slot of each reading of the last scan, in order of identity.
 #[derive(Debug, Clone, Default)]
-pub struct SlotMemory(pub Arc<Vec<(Identity, usize)>>);
+pub struct SlotMemory(pub Arc<Vec<(SlotKey, usize)>>);
 
 #[derive(Default)]
 pub struct Slots {
@@ -22,7 +22,7 @@ pub struct Slots {
     keys: Vec<u64>,
     by_range: Vec<Reading>,
     /// With the place by range, and then with the slot.
-    identities: Vec<(Identity, usize)>,
+    identities: Vec<(SlotKey, usize)>,
     /// The slot of each reading by range, if it has kept one.
     kept: Vec<Option<usize>>,
 }

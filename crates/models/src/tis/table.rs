@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use osiray_base::sheet::{Column, Parsed, Sheet, at_line, text};
+use osiray_base::csv_table::{Column, CsvTable, Parsed, at_line, text};
+use osiray_base::sorting::sort_by_number;
 use osiray_config::ResponseTable;
 
 const ALPHA: Column = Column { names: &["alpha_deg", "alpha"], limits: ResponseTable::ALPHA_DEG };
@@ -11,7 +12,7 @@ const RCS: Column = Column { names: &["rcs_dbsm", "rcs"], limits: ResponseTable:
 
 pub fn read(path: &Path) -> Parsed<ResponseTable> {
     let table: ResponseTable = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "csv" | "tsv" => from_sheet(&Sheet::new(&text(path)?, &["alpha"], "alpha_deg")?)?,
+        "csv" | "tsv" => from_sheet(&CsvTable::new(&text(path)?, &["alpha"], "alpha_deg")?)?,
         "json" => serde_json::from_str(&text(path)?).map_err(|error| error.to_string())?,
         _ => return Err("the name must end in .csv or .json".into()),
     };
@@ -20,11 +21,11 @@ pub fn read(path: &Path) -> Parsed<ResponseTable> {
 }
 
 /// A row for each pair of angles, in any order. Without betas, the table holds at every elevation.
-fn from_sheet(sheet: &Sheet) -> Parsed<ResponseTable> {
-    let mut rows = if sheet.has(&BETA) || sheet.width() > 2 {
-        sheet.rows([&BETA, &ALPHA, &RCS])?
+fn from_sheet(csv: &CsvTable) -> Parsed<ResponseTable> {
+    let mut rows = if csv.has(&BETA) || csv.width() > 2 {
+        csv.rows([&BETA, &ALPHA, &RCS])?
     } else {
-        sheet.rows([&ALPHA, &RCS])?.into_iter().map(|(line, [alpha, rcs])| (line, [0.0, alpha, rcs])).collect()
+        csv.rows([&ALPHA, &RCS])?.into_iter().map(|(line, [alpha, rcs])| (line, [0.0, alpha, rcs])).collect()
     };
     // Adding zero turns -0 into 0.
     rows.sort_by(|(_, a), (_, b)| (a[0] + 0.0).total_cmp(&(b[0] + 0.0)).then((a[1] + 0.0).total_cmp(&(b[1] + 0.0))));
@@ -33,7 +34,7 @@ fn from_sheet(sheet: &Sheet) -> Parsed<ResponseTable> {
     }
     let [beta_deg, alpha_deg] = [0, 1].map(|axis| {
         let mut angles_deg: Vec<f64> = rows.iter().map(|(_, row)| row[axis]).collect();
-        angles_deg.sort_by(f64::total_cmp);
+        sort_by_number(&mut angles_deg, |&angle_deg| angle_deg);
         angles_deg.dedup();
         angles_deg
     });

@@ -1,6 +1,6 @@
 //! Which object each body of a scene belongs to.
 
-use super::responses::{Model, Responses};
+use super::responses::{ResponseModel, Responses};
 use osiray_config::TargetType;
 use osiray_world::{Body, Kinematics, Moment, NO_OBJECT, Object, Pose, Scene, StaticContent, placed};
 
@@ -9,7 +9,7 @@ use osiray_world::{Body, Kinematics, Moment, NO_OBJECT, Object, Pose, Scene, Sta
 pub struct Target {
     pub id: u64,
     pub kind: TargetType,
-    pub model: Model,
+    pub model: ResponseModel,
     /// Equal for the bodies of one object. Ids will not do, since objects of different types may share them.
     pub group: usize,
     pub is_ground: bool,
@@ -27,7 +27,9 @@ impl Target {
 
 /// Fills `targets` with an entry for each body: `None` if it only blocks.
 pub fn find(
-    (scene, moment, statics): (&Scene, Moment, &StaticContent),
+    scene: &Scene,
+    moment: Moment,
+    statics: &StaticContent,
     responses: &Responses,
     targets: &mut Vec<Option<Target>>,
 ) {

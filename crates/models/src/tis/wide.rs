@@ -2,25 +2,23 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
-use osiray_simd::Level;
 
-use super::cells::{self, Cell};
+use super::cells::{self, ResolutionCell};
 use super::errors::{AZIMUTH, ELEVATION};
-use super::measure::{Hits, Relative, Signals};
-use super::{Reading, Sweep};
+use super::measure::{HitPoints, RelativeMotion, Signals};
+use super::{Reading, TisScan};
 use crate::scan::angles;
 use osiray_config::BeamShape;
 use osiray_simd::lanes::Vectors;
-use osiray_trace::View;
-use osiray_trace::wide::{Query, Searcher, Volume};
+use osiray_tracer::{BeamQuery, BeamTracer, BeamVolume};
 use osiray_world::{Rotation, Vec3};
 
 #[derive(Default)]
 pub struct WideWorker {
-    searcher: Searcher,
+    tracer: BeamTracer,
     signals: Signals,
     /// The readings of one beam, near to far.
-    found: Vec<(Cell, Reading)>,
+    found: Vec<(ResolutionCell, Reading)>,
 }
 
 impl WideWorker {
@@ -29,15 +27,15 @@ impl WideWorker {
     pub fn scan<S: Simd>(
         &mut self,
         simd: S,
-        sweep: &Sweep,
-        (view, groups, level): (&View, &[Option<usize>], Level),
+        scan: &TisScan,
+        groups: &[Option<usize>],
         index: usize,
         out: &mut Vec<Reading>,
     ) {
-        let Sweep { scene, receiver, config, layout, .. } = sweep;
+        let TisScan { scene, bounds, level, receiver, config, layout, .. } = *scan;
         let (beam, lobe, beam_id) = (&layout.pattern.beams()[index], &layout.lobes[index], index as u32 + 1);
         let all = |value: f64| f32x16::splat(simd, value as f32);
-        let errors = sweep.errors.of_beams(u32x16::splat(simd, beam_id));
+        let errors = scan.errors.of_beams(u32x16::splat(simd, beam_id));
         let [azimuth_rad, elevation_rad] =
             [(AZIMUTH, beam.azimuth_rad), (ELEVATION, beam.elevation_rad)].map(|(axis, angle_rad)| {
                 angle_rad + f64::from(errors.stray_deg(axis, all(angle_rad.to_degrees()))[0]).to_radians()
@@ -46,10 +44,10 @@ impl WideWorker {
         let (sensor, to_sensor) =
             (scene.sensor_at(beam.time_s), Rotation::from_euler_angles(0.0, -elevation_rad, azimuth_rad));
         let widths_deg = lobe.form.widths_deg();
-        let volume = Volume::new(widths_deg.map(f64::to_radians), lobe.form.shape != BeamShape::Pyramid);
-        let search = self.searcher.search(Query {
+        let volume = BeamVolume::new(widths_deg.map(f64::to_radians), lobe.form.shape != BeamShape::Pyramid);
+        let seen = self.tracer.cast(BeamQuery {
             scene,
-            view,
+            bounds,
             groups,
             level,
             time_s: beam.time_s,
@@ -61,18 +59,22 @@ impl WideWorker {
         });
 
         let (most, merges) = (config.targets_per_beam(layout.lobes.len()), config.cells.range_m > 0.0);
-        let is_full = |found: &[(Cell, Reading)]| {
+        let is_full = |found: &[(ResolutionCell, Reading)]| {
             found.len() >= most && found.iter().filter(|(_, reading)| receiver.detects(reading)).count() >= most
         };
         self.found.clear();
-        for sighting in search {
-            let Some(target) = &sweep.targets[sighting.body] else { continue };
-            let point_m: Vec3 = to_sensor * sighting.point_m;
+        for hit in seen {
+            let Some(target) = &scan.targets[hit.body] else { continue };
+            let point_m: Vec3 = to_sensor * hit.point_m;
             let [azimuth_rad, elevation_rad] = angles(point_m.into());
             let place = [azimuth_rad.to_degrees(), elevation_rad.to_degrees(), point_m.norm()].map(all);
-            let mut hits = Hits::new(Vectors::splat(simd, point_m.normalize().cast().into()), place);
-            let at = |time_s| target.at(scene, &scene.bodies[sighting.body], time_s);
-            hits.assign(mask32x16::splat(simd, true), &Relative::new([beam.time_s; 2], &[sensor; 2], at), all(0.0));
+            let mut hits = HitPoints::new(Vectors::splat(simd, point_m.normalize().cast().into()), place);
+            let at = |time_s| target.at(scene, &scene.bodies[hit.body], time_s);
+            hits.assign(
+                mask32x16::splat(simd, true),
+                &RelativeMotion::new([beam.time_s; 2], &[sensor; 2], at),
+                all(0.0),
+            );
             receiver.measure(&hits, &errors, all(beam.time_s), &mut self.signals);
             let mut reading = receiver.reading(&self.signals, 0, beam_id, target);
             let cell = cells::quantise(&config.cells, beam, widths_deg, &mut reading);

@@ -12,13 +12,17 @@ use osiray_world::{Class, Kinematics, Rotation, Vec3};
 pub struct DetectedObject {
     /// The ground truth's id, unless another detected object has that too.
     pub tracking_id: u64,
+    /// The ground truth's id.
     pub object_id: u64,
     /// It is one of the ground truth's moving objects, though it may be standing.
     pub is_moving: bool,
+    /// The ground truth's class.
     pub class: Class,
+    /// How many returns of this scan came from it.
     pub returns: u32,
     /// Since the first of an unbroken run of scans that detected it.
     pub age_s: f64,
+    /// The length, width and height of its box.
     pub size_m: Vec3,
     /// Of its box's centre at the end of the scan, as seen from the frame of the virtual mounting.
     pub relative: Kinematics,

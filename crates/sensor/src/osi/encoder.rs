@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::detections::DetectionWriter;
 use super::output::{Header, LIDAR_SENSOR_TAG, SensorDataBuffer};
 use osiray_base::workers::Workers;
-use osiray_models::lidar::Cloud;
+use osiray_models::lidar::Lidar;
 use osiray_models::scan::Pattern;
 
 /// Fewer beams are written faster than another thread wakes.
@@ -28,7 +28,8 @@ impl Encoder {
         Self { writer, shares }
     }
 
-    pub fn encode(&mut self, header: &Header, cloud: &Cloud, workers: &Workers, buffer: &mut SensorDataBuffer) {
+    pub fn encode(&mut self, header: &Header, lidar: &Lidar, workers: &Workers, buffer: &mut SensorDataBuffer) {
+        let cloud = &lidar.cloud;
         self.writer.prepare(cloud);
         let writer = &self.writer;
 
@@ -43,13 +44,13 @@ impl Encoder {
         workers.run(threads, pieces, |(), (beams, length)| {
             length.fetch_add(writer.length(cloud, beams), Relaxed);
         });
-        let mut free = buffer.room(writer.longest(cloud.layout));
+        let mut free = buffer.room(writer.longest(cloud.format));
         let jobs = self.shares.iter().enumerate().map_while(|(index, (beams, length))| {
             Some((beams.clone(), free.split_off_mut(..if index == last { free.len() } else { length.load(Relaxed) })?))
         });
         let (length, count) = (AtomicUsize::new(0), AtomicUsize::new(0));
         workers.run(threads, jobs, |(), (beams, out)| {
-            let written = writer.write(cloud, beams, out);
+            let written = writer.write(lidar.level, cloud, beams, out);
             length.fetch_add(written.0, Relaxed);
             count.fetch_add(written.1, Relaxed);
         });

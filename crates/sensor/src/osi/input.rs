@@ -7,10 +7,11 @@ use super::statics::{Encoded, ListKind};
 use super::weather::weather;
 use super::wire::for_each_field;
 use super::{FrameError, objects, osi3};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::Weather;
 use osiray_world::Mover;
 
+/// No input may be longer.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 30;
 /// In one frame.
 pub const MAX_MOVING_OBJECTS: usize = 100_000;
@@ -22,9 +23,12 @@ pub(super) const GLOBAL_GROUND_TRUTH_TAG: u32 = 7;
 const VIEW_TAGS: [u32; 3] = [1000, 1001, 1002];
 const MOVING_OBJECT_TAG: u32 = 5;
 
+/// The OSI messages that a sensor takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InputKind {
+    /// Ground truth with the ids and mountings of sensors.
     SensorView,
+    /// Ground truth alone.
     GroundTruth,
 }
 
@@ -41,11 +45,15 @@ pub struct Input<'a> {
 }
 
 fn within_limit(count: usize, limit: usize, what: &str) -> Result<(), FrameError> {
-    if count <= limit { Ok(()) } else { Err(FrameError(format!("it has {count} {what}; the limit is {limit}"))) }
+    if count <= limit {
+        Ok(())
+    } else {
+        Err(FrameError::OverLimit(format!("it has {count} {what}; the limit is {limit}")))
+    }
 }
 
 impl<'a> Input<'a> {
-    pub fn decode(kind: InputKind, encoded: &'a [u8], notes: &mut Notes) -> Result<Self, FrameError> {
+    pub fn decode(kind: InputKind, encoded: &'a [u8], warnings: &mut Warnings) -> Result<Self, FrameError> {
         within_limit(encoded.len(), MAX_MESSAGE_BYTES, "bytes")?;
         let mut view = osi3::SensorView::default();
         let mut truth = osi3::GroundTruth::default();
@@ -79,7 +87,7 @@ impl<'a> Input<'a> {
                 }
             }),
         }
-        .map_err(|error| FrameError(format!("not a valid {kind:?}: {error}")))?;
+        .map_err(|error| FrameError::Malformed(format!("not a valid {kind:?}: {error}")))?;
         within_limit(mover_count, MAX_MOVING_OBJECTS, "moving objects")?;
         within_limit(view_count, MAX_VIEWS, "views of physical sensors")?;
 
@@ -95,7 +103,7 @@ impl<'a> Input<'a> {
             host_ids: [view.host_vehicle_id, truth.host_vehicle_id].map(valid_id),
             places: Places::of_view(view)?,
             weather: truth.environmental_conditions.map(weather).unwrap_or_default(),
-            movers: objects::movers(truth.moving_object, notes),
+            movers: objects::movers(truth.moving_object, warnings),
             encoded_movers,
             statics,
         })
@@ -104,5 +112,5 @@ impl<'a> Input<'a> {
 
 /// Refuses a time that leaves no room for sums.
 pub fn checked_ns(time: osi3::Timestamp) -> Result<i64, FrameError> {
-    time.to_ns().ok_or_else(|| FrameError("the timestamp is more than 250 years from zero".into()))
+    time.to_ns().ok_or(FrameError::Absurd("the timestamp is more than 250 years from zero"))
 }

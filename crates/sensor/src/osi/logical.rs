@@ -5,7 +5,7 @@ use prost::Message;
 use super::cursor::{Cursor, LENGTH_DELIMITED, VARINT, WINDOW, key};
 use super::osi3::{self, LogicalDetectionClassification, logical_detection_data_header::DataQualifier};
 use super::output::{Header, SensorDataBuffer};
-use osiray_models::lidar::{Point, PointKind};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_world::Vec3;
 
 const LOGICAL_DETECTION_DATA_TAG: u32 = 27;
@@ -13,7 +13,7 @@ pub const LONGEST_LOGICAL_DETECTION: usize = 116;
 
 /// Which of a point's readings the sensor measures.
 #[derive(Clone, Copy)]
-pub struct Measured {
+pub struct MeasuredFields {
     pub velocity: bool,
     pub intensity: bool,
 }
@@ -30,7 +30,7 @@ fn put_vector(cursor: &mut Cursor, tag: u8, vector: Vec3) {
 pub fn append_logical_detections(
     header: &Header,
     returns: impl Iterator<Item = Point>,
-    measured: Measured,
+    measured: MeasuredFields,
     buffer: &mut SensorDataBuffer,
 ) {
     let count = buffer.detection_count();

@@ -18,7 +18,7 @@ impl StatedMounting {
         let Some(osi3::MountingPosition { position, orientation }) = message else { return Ok(None) };
         let (position_m, angles_rad) = (vector(position), vector(orientation));
         if !is_within(&position_m, 1e3) || !is_within(&angles_rad, 1e3) {
-            return Err(FrameError("the mounting position is absurd or not a number".into()));
+            return Err(FrameError::Absurd("the mounting position is absurd or not a number"));
         }
         Ok(Some(Self { position_m: position.map(|_| position_m), angles_rad: orientation.map(|_| angles_rad) }))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::osi3::{self, moving_object, stationary_object::classification as stationary};
 use super::sections::sections;
 use super::values::{is_within, pose, vector};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_world::{Class, Material, Mover, NO_OBJECT, Object, Rotation, Vec2, Vec3, Wheel};
 
 /// Well beyond any map projection of the Earth.
@@ -19,7 +19,7 @@ pub(super) fn object(
     class: Class,
     base: Option<osi3::BaseStationary>,
     model: Option<String>,
-    notes: &mut Notes,
+    warnings: &mut Warnings,
 ) -> Option<Object> {
     let id = id.map_or(NO_OBJECT, |id| id.value());
     let has_base = base.is_some();
@@ -38,7 +38,7 @@ pub(super) fn object(
         (outline_m.len() > MAX_OUTLINE_POINTS, "its base polygon has over 10,000 points"),
     ];
     if let Some((_, fault)) = faults.into_iter().find(|(is_faulty, _)| *is_faulty) {
-        notes.once(fault, || format!("object {id} is left out, as is any other like it: {fault}"));
+        warnings.once(fault, || format!("object {id} is left out, as is any other like it: {fault}"));
         return None;
     }
     if outline_m.windows(2).all(|pair| pair[0] == pair[1]) {
@@ -46,7 +46,7 @@ pub(super) fn object(
     }
     let (pose, model_reference) = (pose(base.position, base.orientation), model.unwrap_or_default());
     let object = Object { id, class, pose, size_m, outline_m, model_reference, ..Object::default() };
-    Some(Object { sections: sections(&object, &base.bounding_box_section, notes), ..object })
+    Some(Object { sections: sections(&object, &base.bounding_box_section, warnings), ..object })
 }
 
 /// esmini marks the name among the identifiers. OSI's own form for OpenSCENARIO is the entity's type and then its name.
@@ -56,8 +56,8 @@ fn name(references: &[osi3::ExternalReference]) -> String {
     marked.or_else(|| Some(references.first()?.identifier.last()?)).unwrap_or_default().into()
 }
 
-pub(super) fn movers(messages: Vec<osi3::MovingObject>, notes: &mut Notes) -> Vec<Mover> {
-    let mut movers = Vec::from_iter(messages.into_iter().filter_map(|message| mover(message, notes)));
+pub(super) fn movers(messages: Vec<osi3::MovingObject>, warnings: &mut Warnings) -> Vec<Mover> {
+    let mut movers = Vec::from_iter(messages.into_iter().filter_map(|message| mover(message, warnings)));
     // esmini names a ghost after the vehicle that follows it, and adds a plus sign for each trailer.
     fn follower(mover: &Mover) -> Option<&str> {
         mover.object.name.trim_end_matches('+').strip_suffix("_ghost")
@@ -69,7 +69,7 @@ pub(super) fn movers(messages: Vec<osi3::MovingObject>, notes: &mut Notes) -> Ve
     movers
 }
 
-fn mover(message: osi3::MovingObject, notes: &mut Notes) -> Option<Mover> {
+fn mover(message: osi3::MovingObject, warnings: &mut Warnings) -> Option<Mover> {
     let class = moving_class(&message);
     let (velocity, orientation, rate) =
         message.base.as_ref().map_or((None, None, None), |b| (b.velocity, b.orientation, b.orientation_rate));
@@ -80,13 +80,13 @@ fn mover(message: osi3::MovingObject, notes: &mut Notes) -> Option<Mover> {
         base_polygon: base.base_polygon,
         bounding_box_section: base.bounding_box_section,
     });
-    let object = object(message.id, class, base, message.model_reference, notes)?;
+    let object = object(message.id, class, base, message.model_reference, warnings)?;
     let object = Object { name: name(&message.source_reference), ..object };
 
     let mut usable = |value: Option<Vec3>, limit: f64, name: &str| {
         let is_usable = value.is_none_or(|value| is_within(&value, limit));
         if !is_usable {
-            notes
+            warnings
                 .once(name, || format!("the {name} of object {} is absurd or not a number, and is ignored", object.id));
         }
         value.filter(|_| is_usable)
@@ -159,7 +159,7 @@ fn vehicle_class_by_size(size_m: Vec3) -> Class {
     }
 }
 
-pub(super) fn stationary_object(message: osi3::StationaryObject, notes: &mut Notes) -> Option<Object> {
+pub(super) fn stationary_object(message: osi3::StationaryObject, warnings: &mut Warnings) -> Option<Object> {
     use stationary::Type;
     let classification = message.classification.unwrap_or_default();
     let class = match classification.r#type() {
@@ -194,6 +194,6 @@ pub(super) fn stationary_object(message: osi3::StationaryObject, notes: &mut Not
         material,
         is_parking_space,
         name: name(&message.source_reference),
-        ..object(message.id, class, message.base, message.model_reference, notes)?
+        ..object(message.id, class, message.base, message.model_reference, warnings)?
     })
 }

@@ -26,6 +26,7 @@ pub struct SensorDataBuffer {
 }
 
 impl SensorDataBuffer {
+    /// The encoded message.
     pub fn bytes(&self) -> &[u8] {
         &self.memory[self.message.clone()]
     }

@@ -2,7 +2,7 @@
 
 use super::osi3::{self, DetectionClassification as Class};
 use osiray_config::ElevationSign;
-use osiray_models::lidar::{Point, PointKind};
+use osiray_models::cloud::{Point, PointKind};
 use osiray_models::scan::direction;
 use osiray_world::NO_OBJECT;
 

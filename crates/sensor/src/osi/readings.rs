@@ -20,7 +20,8 @@ const READINGS_AT_ONCE: usize = 128;
 /// `elevation_factor` turns an upward elevation into the output's.
 pub fn encode_detections(
     header: &Header,
-    (config, readings): (&TisConfig, &[Reading]),
+    config: &TisConfig,
+    readings: &[Reading],
     elevation_factor: f64,
     buffer: &mut SensorDataBuffer,
 ) {
@@ -49,7 +50,7 @@ pub fn encode_detections(
         if is_lidar {
             cursor.identifier(
                 13,
-                u64::from(reading.beam_id + u32::from(reading.echo) * osiray_models::lidar::Point::ECHO_STEP),
+                u64::from(reading.beam_id + u32::from(reading.echo) * osiray_models::cloud::Point::ECHO_STEP),
             );
         }
         cursor.window[1] = cursor.length as u8 - 2;
@@ -74,7 +75,7 @@ fn fill<const N: usize>(column: &mut [u8], first: usize, readings: &[Reading], v
 }
 
 /// Replaces `out` with an encoded [`TisData`].
-pub fn encode_table(header: &Header, (config, readings): (&TisConfig, &[Reading]), out: &mut Vec<u8>) {
+pub fn encode_table(header: &Header, config: &TisConfig, readings: &[Reading], out: &mut Vec<u8>) {
     let opening = TisData {
         scan_end_ns: Some(header.end_ns),
         cycle_counter: Some(header.cycle),

@@ -2,7 +2,7 @@
 
 use super::osi3::{self, bounding_box::Type};
 use super::values::{is_within, pose, vector};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_world::{Bounds, Object, Pose, Section};
 
 /// Of one object.
@@ -13,14 +13,14 @@ const OVERHANG_M: f64 = 2.0;
 const BETTER_BY_M: f64 = 0.1;
 
 /// In the object's frame. None if they cannot be its parts, so that its whole box stands in.
-pub(super) fn sections(object: &Object, messages: &[osi3::BoundingBox], notes: &mut Notes) -> Vec<Section> {
+pub(super) fn sections(object: &Object, messages: &[osi3::BoundingBox], warnings: &mut Warnings) -> Vec<Section> {
     if messages.is_empty() {
         return Vec::new();
     }
     let sound = messages.len() <= MAX_SECTIONS && messages.iter().all(is_sound);
     let best = sound.then(|| best_reading(object, messages)).filter(|it| overhang_m(object, it) <= OVERHANG_M);
     best.map(|sections| with_body(object, sections)).unwrap_or_else(|| {
-        notes.once("sections", || {
+        warnings.once("sections", || {
             format!(
                 "the bounding_box_sections of object {}, and of any like it, are ignored: they lie outside its box, lack a size, or are over {MAX_SECTIONS}",
                 object.id

@@ -4,7 +4,8 @@ use prost::Message;
 
 use super::cursor::{LENGTH_DELIMITED, VARINT, WINDOW, key};
 use super::osi3::{self, DetectionClassification as Class};
-use osiray_models::lidar::{Layout, PointKind};
+use osiray_models::cloud::PointKind;
+use osiray_models::lidar::CloudFormat;
 
 /// A key and a double.
 const FIELD: usize = 9;
@@ -38,7 +39,7 @@ pub struct Stencil {
 impl Stencil {
     pub const EMPTY: Self = Self { bytes: [0; SIZES[1]], position: 0, length: 0, is_valid: false };
 
-    pub fn new((kind, object_id): (PointKind, u64), layout: Layout) -> Self {
+    pub fn new((kind, object_id): (PointKind, u64), format: CloudFormat) -> Self {
         let is_valid = kind != PointKind::Missing;
         let opening = osi3::LidarDetection {
             existence_probability: Some(f64::from(u8::from(is_valid))),
@@ -46,7 +47,7 @@ impl Stencil {
             ..Default::default()
         };
         let position = 2 + opening.encoded_len() + 2;
-        let (blank, pulse) = (Some(0.0), layout.has_pulses.then_some(0.0));
+        let (blank, pulse) = (Some(0.0), format.has_pulses.then_some(0.0));
         let detection = osi3::LidarDetection {
             position: Some(osi3::Spherical3d { distance: blank, azimuth: blank, elevation: blank }),
             intensity: blank,

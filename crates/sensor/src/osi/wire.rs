@@ -12,6 +12,7 @@ pub struct Field<'a> {
     pub payload: Option<&'a [u8]>,
 }
 
+#[doc(hidden)]
 pub fn for_each_field<'a>(
     mut message: &'a [u8],
     mut visit: impl FnMut(Field<'a>) -> Result<(), DecodeError>,

@@ -4,6 +4,7 @@ use prost::Message;
 
 use super::{StateError, damaged};
 
+#[doc(hidden)]
 pub struct Envelope {
     pub magic: &'static [u8],
     pub version: u32,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{StateError, damaged, messages::*};
 use crate::osi::{Input, InputKind, Mountings, Received, StatedMounting, StaticMemory, checked_ns, osi3::Timestamp};
 use crate::{State, clock::Clock, host::HostChoice, host::Sighting, tracker::Track};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{MAX_READINGS, SensorConfig, Weather};
 use osiray_models::tis::SlotMemory;
 use osiray_world::{Arrival, GroundMemory, History, Plane, Vec2, Vec3};
@@ -18,13 +18,13 @@ fn require(holds: bool, fault: &str) -> Result<(), StateError> {
 struct Frames(Vec<(SavedFrame, Option<Arrival>)>);
 
 impl Frames {
-    fn arrival(&mut self, index: u32, notes: &mut Notes) -> Result<&mut Arrival, StateError> {
+    fn arrival(&mut self, index: u32, warnings: &mut Warnings) -> Result<&mut Arrival, StateError> {
         let (saved, arrival) = self.0.get_mut(index as usize).ok_or_else(|| damaged("a frame is missing"))?;
         match arrival {
             Some(arrival) => Ok(arrival),
             None => {
                 let time_ns = checked_ns(Timestamp::from_ns(saved.time_ns))?;
-                let input = Input::decode(InputKind::GroundTruth, &saved.movers, notes)?;
+                let input = Input::decode(InputKind::GroundTruth, &saved.movers, warnings)?;
                 Ok(arrival.insert(Arrival::new(time_ns, input.movers, input.encoded_movers)))
             }
         }
@@ -36,12 +36,12 @@ impl Frames {
         saved: &SavedSensor,
         period_ns: i64,
         clock: &mut Clock,
-        notes: &mut Notes,
+        warnings: &mut Warnings,
     ) -> Result<History, StateError> {
         let (mut history, lead_in) = (History::default(), saved.lead_in as usize);
         require(lead_in <= 2 && lead_in < saved.frames.len().max(1), "a history has lost its frames")?;
         for (place, &index) in saved.frames.iter().enumerate() {
-            let arrival = self.arrival(index, notes)?;
+            let arrival = self.arrival(index, warnings)?;
             let follows = clock.now_ns() < Some(arrival.time_ns()) && !clock.is_break(arrival.time_ns());
             require(follows, "the frames of a history do not follow each other")?;
             history.push(arrival);
@@ -53,7 +53,7 @@ impl Frames {
         }
         let oldest_ns = history.sources().next().map(|source| source.time_ns);
         require(
-            clock.resume((saved.next_scan_number, saved.next_cycle), period_ns, oldest_ns),
+            clock.resume(saved.next_scan_number, saved.next_cycle, period_ns, oldest_ns),
             "a clock does not fit its frames",
         )?;
         Ok(history)
@@ -65,22 +65,22 @@ pub fn rig(
     saved: SavedRig,
     configs: &[SensorConfig],
     made_with: &[SensorConfig],
-    notes: &mut Notes,
+    warnings: &mut Warnings,
 ) -> Result<Vec<State>, StateError> {
     require(saved.other_statics.len() < 2 * configs.len(), "it holds static content of no sensor")?;
     let statics = [&saved.statics].into_iter().chain(&saved.other_statics);
     let statics =
-        statics.map(|saved| StaticMemory::from_saved(saved, notes).map(Arc::new)).collect::<Result<Vec<_>, _>>()?;
+        statics.map(|saved| StaticMemory::from_saved(saved, warnings).map(Arc::new)).collect::<Result<Vec<_>, _>>()?;
     let statics = |index: u32| statics.get(index as usize).cloned().ok_or_else(|| damaged("static content is missing"));
     let kind = if saved.input_is_ground_truth { InputKind::GroundTruth } else { InputKind::SensorView };
     let input = saved.input.map(|encoded| Arc::new(Received { kind, encoded }));
     if let Some(input) = &input {
-        Input::decode(kind, &input.encoded, notes)?;
+        Input::decode(kind, &input.encoded, warnings)?;
     }
     let mut frames = Frames(saved.frames.into_iter().map(|frame| (frame, None)).collect());
     let sensor = |((saved, config), made_with): ((&SavedSensor, &SensorConfig), &SensorConfig)| {
         let mut clock = Clock::new(&config.scan);
-        let history = frames.replay(saved, made_with.scan.period_ns(), &mut clock, notes)?;
+        let history = frames.replay(saved, made_with.scan.period_ns(), &mut clock, warnings)?;
         let SavedHost { id, is_stationary, id_in_view, id_in_ground_truth, class, .. } = saved.host;
         let point_m = |saved: &[f64]| (!saved.is_empty()).then(|| coordinates(saved).map(Vec3::from)).transpose();
         let rival_m = point_m(&saved.host.rival_m)?;
@@ -99,7 +99,8 @@ pub fn rig(
                 virtual_: StatedMounting::new(saved.virtual_place.mounting)?,
                 physical: StatedMounting::new(saved.physical_place.mounting)?,
             },
-            weather: [weather(&saved.initial_weather)?, weather(&saved.latest_weather)?],
+            initial_weather: weather(&saved.initial_weather)?,
+            latest_weather: weather(&saved.latest_weather)?,
             slots: slots(&saved.slots)?,
             tracks: tracks(&saved.tracks, clock.next_start_ns().max(clock.now_ns().unwrap_or(i64::MIN)))?.into(),
             input: input.clone().filter(|_| config.output.sensor_view),

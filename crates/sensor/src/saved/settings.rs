@@ -6,11 +6,11 @@
 use serde_json::{Value, json};
 
 use super::{StateError, messages::SavedSensor};
-use osiray_config::{SensorConfig, visit_paths};
+use osiray_config::{ConfigError, SensorConfig, visit_paths};
 
 /// Without those that never show in the output, and with paths cut down to their last name.
 pub fn essentials(config: &SensorConfig) -> Value {
-    let mut tree = json!(config);
+    let mut tree = config.to_tree();
     tree["description"] = json!("");
     tree["unconfirmed"] = json!([]);
     tree["threads"] = json!(1);
@@ -64,7 +64,9 @@ pub fn compare(
         return Err(StateError::OtherSettings(reason));
     }
     let sensor = |((saved, config), name): ((&SavedSensor, &SensorConfig), &String)| {
-        let made_with: SensorConfig = serde_json::from_str(&saved.settings)
+        let tree = serde_json::from_str(&saved.settings).map_err(|error| ConfigError::Source(error.to_string()));
+        let made_with = tree
+            .and_then(|tree| SensorConfig::from_tree(&tree))
             .map_err(|error| StateError::OtherSettings(format!("this release cannot read them: {error}")))?;
         let (mut saved, current) = (essentials(&made_with), essentials(config));
         if format == 1 {

@@ -88,14 +88,17 @@ impl Cluster {
         // Waiting closes its input, at which it ends.
         let status = launcher.wait().map_err(|error| self.python_fault(error))?;
         match fault {
-            Ok(Some(fault)) => Err(FileError(format!("{}: {fault}", self.scheduler))),
+            Ok(Some(fault)) => Err(FileError::new(self.scheduler.as_ref(), fault)),
             _ if !status.success() => Err(self.python_fault(format_args!("the launcher ended with {status}"))),
             other => other.map(drop).map_err(|error| self.python_fault(error)),
         }
     }
 
     fn python_fault(&self, cause: impl Display) -> FileError {
-        FileError::new(&self.python, format_args!("{cause}; --python names a Python that has dask[distributed]"))
+        FileError::of(
+            &self.python,
+            osiray_io::Parameter::Python.error(format_args!("{cause}; a Python that has dask[distributed] is needed")),
+        )
     }
 }
 

@@ -7,9 +7,10 @@ use serde_json::{Map, Value};
 
 use super::job::{Ending, Job};
 use super::pattern::{Patterns, SENSOR, file_safe};
-use super::{setups::Setup, traces::Trace, unit::Unit};
+use super::{setups::Setup, traces::TraceFile, unit::Unit};
 use osiray_config::ConfigError;
-use osiray_io::{BAG_FILES, Format, Recording, Target};
+use osiray_io::{BAG_FILES, Format, OutputSpec, Recording};
+use osiray_io::{Parameter, ParameterError};
 
 /// A job, what it is called, and how it has ended. This is a row of the report.
 #[derive(Debug, Serialize)]
@@ -48,7 +49,7 @@ pub struct Template<'a> {
 }
 
 impl Template<'_> {
-    pub fn entry(&self, trace: &Trace, setup: &Setup, digest: u64) -> Result<Entry, ConfigError> {
+    pub fn entry(&self, trace: &TraceFile, setup: &Setup, digest: u64) -> Result<Entry, ConfigError> {
         let Setup { device, point, sensors, .. } = setup;
         let (device_name, merges) = (file_safe(&device.name), self.merges && device.is_rig);
         let value_of = |name: &str| match name {
@@ -58,13 +59,17 @@ impl Template<'_> {
             "sweep" => Some(if point.name.is_empty() { "default" } else { &point.name }),
             _ => self.swept.iter().position(|key| *key == name).map(|axis| &point.labels[axis][..]),
         };
-        let targets = self.patterns.all.iter().map(|each| Target { pattern: each.fill(value_of), format: each.format });
+        let targets =
+            self.patterns.all.iter().map(|each| OutputSpec { pattern: each.fill(value_of), format: each.format });
         let recording =
             Recording { targets: targets.collect(), merges, compression: Default::default(), inputs: Vec::new() };
 
         let (mut paths, mut units) = (Vec::new(), Vec::new());
-        // The manifest's keys are named like the options.
-        for (target, group) in recording.groups(sensors).map_err(|fault| setup.fault(fault.trim_start_matches('-')))? {
+        let under_its_key = |fault: ParameterError| {
+            let key = if fault.parameter == Parameter::Merge { "merge" } else { "output" };
+            setup.fault(format_args!("{key}: {fault}"))
+        };
+        for (target, group) in recording.groups(sensors).map_err(under_its_key)? {
             let path = target.pattern.replace(SENSOR, group[0].1);
             paths.push(format!("{}{path}", self.patterns.root));
             match target.format {

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt, path::Path};
 
-use clap::ValueEnum;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -69,9 +68,8 @@ impl Manifest {
             InputType::SensorView => "--input-type=sensor-view".into(),
             InputType::GroundTruth => "--input-type=ground-truth".into(),
         });
-        if let Some(name) = self.compression.as_ref().filter(|name| Compression::from_str(name, false).is_err()) {
-            let valid = Compression::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-            let valid = valid.map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join(", ");
+        if let Some(name) = self.compression.as_ref().filter(|name| Compression::named(name).is_none()) {
+            let valid = Compression::NAMES.map(|(name, _)| name).join(", ");
             return Err(ConfigError::setting("compression", format_args!("must be one of {valid}, not \"{name}\"")));
         }
         let channel = self.channel.iter().map(|channel| format!("--channel={channel}"));

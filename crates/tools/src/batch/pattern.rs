@@ -4,19 +4,18 @@ use std::{fmt::Display, path::Path};
 
 use super::{Manifest, traces::plain_path};
 use osiray_config::{ConfigError, nearest};
-use osiray_io::{Format, Target};
+use osiray_io::{Format, OutputSpec};
 
-pub const FRAME: &str = "{frame}";
-pub const SENSOR: &str = "{sensor}";
+pub use osiray_base::placeholders::{FRAME, SENSOR};
 const NAMES: [&str; 5] = ["trace", "sensor", "rig", "sweep", "frame"];
 
 pub struct Patterns {
     /// The folder that all outputs lie in: empty, or with a `/` at its end.
     pub root: String,
-    pub all: Vec<Pattern>,
+    pub all: Vec<OutputPattern>,
 }
 
-pub struct Pattern {
+pub struct OutputPattern {
     pub format: Format,
     /// Below the root: text and placeholders' names in turn.
     pieces: Vec<String>,
@@ -37,19 +36,20 @@ impl Patterns {
         let fixed = first.split('{').next().unwrap_or_default();
         let mut folders = fixed.rmatch_indices('/').map(|(slash, _)| &fixed[..=slash]);
         let root = folders.find(|folder| texts.iter().all(|(_, text)| text.starts_with(folder))).unwrap_or_default();
-        let all = texts.iter().map(|(key, text)| Pattern::parse(key, text, root, swept)).collect::<Result<_, _>>()?;
+        let all =
+            texts.iter().map(|(key, text)| OutputPattern::parse(key, text, root, swept)).collect::<Result<_, _>>()?;
         Ok(Self { root: root.into(), all })
     }
 }
 
-impl Pattern {
+impl OutputPattern {
     fn parse(key: &str, text: &str, root: &str, swept: &[&str]) -> Result<Self, ConfigError> {
         let fault = |reason: &dyn Display| Err(ConfigError::setting(key, format_args!("\"{text}\" {reason}")));
         let (below, is_bag) = (&text[root.len()..], key == "bag");
         if is_bag && text.contains(FRAME) {
             return fault(&"holds all scans, so it takes no {frame}");
         }
-        let format = match Target::parse(text) {
+        let format = match OutputSpec::parse(text) {
             _ if is_bag => Format::Bag,
             Ok(target) if target.is_standard_output() => return fault(&"is not a file"),
             parsed => parsed.map_err(|cause| ConfigError::setting(key, cause))?.format,

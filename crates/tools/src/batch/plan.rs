@@ -10,7 +10,7 @@ use super::entry::{Entry, Template};
 use super::job::{STATE, Status, clear_abandoned_work};
 use super::outputs::{Inputs, check_apart};
 use super::pattern::{FRAME, Patterns};
-use super::setups::{Device, Point, Setup};
+use super::setups::{Device, Setup, SweepPoint};
 use super::traces::Traces;
 use super::unit::file_stamp;
 use super::{Manifest, all_or_first_fault, assignment::pins, digest};
@@ -38,7 +38,7 @@ impl Plan {
         }
         let swept: Vec<&str> = sweep.into_keys().collect();
         let patterns = Patterns::of(manifest, &swept)?;
-        let points = Point::all_of(manifest)?;
+        let points = SweepPoint::all_of(manifest)?;
         let setups = Setup::all_of(&devices, &points)?;
         let pins = pins(&manifest.assignment, &setups)?;
 

@@ -39,7 +39,7 @@ impl Report<'_> {
     }
 }
 
-const HEADINGS: [&str; 7] = ["Status", "Trace", "Sensor", "Sweep", "Worker", "Seconds", "Output, or cause"];
+const HEADINGS: [&str; 7] = ["Status", "TraceFile", "Sensor", "Sweep", "Worker", "Seconds", "Output, or cause"];
 
 fn row(status: &str, Entry { trace, sensor, sweep_name, outputs, ending, .. }: &Entry) -> [String; 7] {
     let seconds = ending.seconds.map(|seconds| format!("{seconds:.1}")).unwrap_or_default();

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::manifest::Manifest;
 use super::{all_or_first_fault, digest, pattern::file_safe, unit::file_stamp};
-use osiray_config::{ConfigError, DEFAULT_PRESET, RigConfig, SensorConfig, json, visit_paths};
+use osiray_config::{ConfigError, DEFAULT_PRESET, RigConfig, SensorConfig, json};
 use osiray_sensor::Rig;
 use osiray_world::shapes::Bundle;
 
@@ -62,7 +62,7 @@ impl Device {
 
 /// One value for each swept setting.
 #[derive(Clone, Default)]
-pub struct Point {
+pub struct SweepPoint {
     pub values: Map<String, Value>,
     /// What stands for each value in a path.
     pub labels: Vec<String>,
@@ -72,7 +72,7 @@ pub struct Point {
     pub assignments: Vec<String>,
 }
 
-impl Point {
+impl SweepPoint {
     pub fn all_of(manifest: &Manifest) -> Result<Vec<Self>, ConfigError> {
         let assign = |key: &str, value: &Value| format!("{key}={value}");
         let assignments = manifest.set.by_setting("set")?.into_iter().map(|(key, value)| assign(key, value)).collect();
@@ -97,7 +97,7 @@ impl Point {
 
 pub struct Setup<'a> {
     pub device: &'a Device,
-    pub point: &'a Point,
+    pub point: &'a SweepPoint,
     /// What `{sensor}` stands for: the device's name, or those of a rig's sensors.
     pub sensors: Vec<String>,
     /// The files and folders that the settings name.
@@ -111,7 +111,7 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn all_of(devices: &'a [Device], points: &'a [Point]) -> Result<Vec<Self>, ConfigError> {
+    pub fn all_of(devices: &'a [Device], points: &'a [SweepPoint]) -> Result<Vec<Self>, ConfigError> {
         let pairs: Vec<_> = devices.iter().flat_map(|device| points.iter().map(move |point| (device, point))).collect();
         let mut setups = all_or_first_fault(pairs.into_par_iter().map(|(device, point)| Self::load(device, point)))?;
 
@@ -132,7 +132,7 @@ impl<'a> Setup<'a> {
         Ok(setups)
     }
 
-    fn load(device: &'a Device, point: &'a Point) -> Result<Self, ConfigError> {
+    fn load(device: &'a Device, point: &'a SweepPoint) -> Result<Self, ConfigError> {
         let rig = device.load(&point.assignments).map_err(|error| fault_in(device, point, error))?;
         let mut setup = Self {
             device,
@@ -148,8 +148,8 @@ impl<'a> Setup<'a> {
         let mut read = BTreeSet::from_iter(Some(PathBuf::from(&device.source)).filter(|_| device.is_rig));
         for (name, config) in rig.sensors {
             read.extend(config.files.0.iter().cloned());
-            let mut settings = serde_json::json!(config);
-            visit_paths(&mut settings, |_, path| setup.files.push(path.clone()));
+            let mut settings = config.to_tree();
+            setup.files.extend(config.named_paths());
             let mut without = |keys: &[&str]| {
                 keys.iter().for_each(|&key| settings[key] = Value::Null);
                 digest(settings.to_string())
@@ -180,7 +180,7 @@ impl<'a> Setup<'a> {
     }
 }
 
-fn fault_in(device: &Device, point: &Point, fault: impl ToString) -> ConfigError {
+fn fault_in(device: &Device, point: &SweepPoint, fault: impl ToString) -> ConfigError {
     let kind = if device.is_rig { "rig" } else { "sensor" };
     let with = if point.name.is_empty() { "" } else { " with " };
     ConfigError::setting(format!("{kind} \"{}\"{with}{}", device.name, point.name), fault)

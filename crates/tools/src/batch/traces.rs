@@ -12,7 +12,7 @@ use osiray_io::unpacked_name;
 const MATCHING: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
-pub struct Trace {
+pub struct TraceFile {
     pub path: String,
     /// Its path from the first wildcard on, or else its file's name, without the ending. No other trace changes it.
     pub name: String,
@@ -20,7 +20,7 @@ pub struct Trace {
 
 #[derive(Default)]
 pub struct Traces {
-    pub found: Vec<Trace>,
+    pub found: Vec<TraceFile>,
     globs: Vec<Pattern>,
 }
 
@@ -46,7 +46,7 @@ impl Traces {
                     stem.split('/').filter(|part| !part.is_empty()).skip(fixed_folders).filter(|part| *part != "..");
                 // Braces would be taken for placeholders.
                 let name = parts.collect::<Vec<_>>().join("/").replace(['{', '}'], "_");
-                traces.found.push(Trace { path, name });
+                traces.found.push(TraceFile { path, name });
             }
         }
         match traces.found.is_empty() {

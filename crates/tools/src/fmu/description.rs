@@ -6,7 +6,7 @@ use quick_xml::events::{BytesDecl, Event};
 
 use super::logger::{ERROR_CATEGORY, WARNING_CATEGORY};
 use super::variables::{Key, Port, Row, Type, Use, Value, Variable};
-use super::{Fmi, GUID, Layout, MODEL_IDENTIFIER};
+use super::{Contents, Fmi, GUID, MODEL_IDENTIFIER};
 use osiray_sensor::osi;
 
 type Writer = quick_xml::Writer<Vec<u8>>;
@@ -59,7 +59,7 @@ fn write_units(xml: &mut Writer) -> io::Result<()> {
 
 pub struct Description<'a> {
     pub fmi: Fmi,
-    pub layout: &'a Layout,
+    pub contents: &'a Contents,
     pub variables: Vec<Variable>,
     pub step_s: f64,
 }
@@ -134,7 +134,7 @@ impl Description<'_> {
             Key::Part(port, role) => (port, Port::ROLES[role]),
             _ => return Ok(()),
         };
-        let (name, mime_type) = (Key::Binary(port).of(sensor).name(self.layout), mime_type(port));
+        let (name, mime_type) = (Key::Binary(port).of(sensor).name(self.contents), mime_type(port));
         let binary = [("name", name.as_str()), ("role", role), ("mime-type", &mime_type)];
         self.write_osmp(xml, "Annotations", "osmp:osmp-binary-variable", &binary)
     }
@@ -149,11 +149,11 @@ impl Description<'_> {
             Use::Output => ("output", "discrete", Some("exact")),
             Use::Independent => ("independent", "continuous", None),
         };
-        let (name, reference) = (variable.name(self.layout), variable.reference().to_string());
+        let (name, reference) = (variable.name(self.contents), variable.reference().to_string());
         let description = match variable.key {
-            Key::Sensor if self.layout.is_rig() => "A rig with as many sensors, as a path or inline JSON".into(),
-            key if self.layout.is_rig() && key.is_per_sensor() => {
-                format!("{}: {description}", self.layout.sensors[variable.sensor])
+            Key::Sensor if self.contents.is_rig() => "A rig with as many sensors, as a path or inline JSON".into(),
+            key if self.contents.is_rig() && key.is_per_sensor() => {
+                format!("{}: {description}", self.contents.sensors[variable.sensor])
             }
             _ => description.to_owned(),
         };

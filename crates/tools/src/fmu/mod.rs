@@ -7,5 +7,5 @@ pub mod master;
 mod pack;
 
 pub use library::Library;
-use osiray_fmi::{Fmi, GUID, Layout, MODEL_IDENTIFIER, Status, logger, types, variables};
+use osiray_fmi::{Contents, Fmi, GUID, MODEL_IDENTIFIER, Status, logger, types, variables};
 pub use pack::Package;

@@ -9,7 +9,8 @@ use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
 use super::description::Description;
 use super::variables::{Key, Variable};
-use super::{Fmi, Layout, Library};
+use super::{Contents, Fmi, Library};
+use osiray_config::SensorKind;
 use osiray_config::{RigConfig, SensorConfig, visit_paths};
 use osiray_world::shapes::Bundle;
 
@@ -33,27 +34,28 @@ impl From<RigConfig> for Package {
 
 impl From<SensorConfig> for Package {
     fn from(sensor: SensorConfig) -> Self {
-        RigConfig::single(Layout::LONE_SENSOR, sensor).into()
+        RigConfig::single(Contents::LONE_SENSOR, sensor).into()
     }
 }
 
 impl Package {
-    pub fn layout(&self) -> Layout {
+    pub fn contents(&self) -> Contents {
         // A lone sensor's name is that of its file, on which the archive must not depend.
         let sensors = match &self.rig.sensors[..] {
-            [_] => Layout::default().sensors,
+            [_] => Contents::default().sensors,
             several => several.iter().map(|(name, _)| name.clone()).collect(),
         };
-        Layout { sensors, slots: self.slots, sectors: self.sectors }
+        Contents { sensors, slots: self.slots, sectors: self.sectors }
     }
 
     pub fn model_description(&self) -> String {
-        let (layout, sensors) = (self.layout(), &self.rig.sensors);
-        let is_of_use =
-            |variable: &Variable| !matches!(variable.key, Key::Slot(..)) || sensors[variable.sensor].1.tis.is_some();
-        let variables = Variable::all(&layout, self.fmi).filter(is_of_use).collect();
+        let (contents, sensors) = (self.contents(), &self.rig.sensors);
+        let is_of_use = |variable: &Variable| {
+            !matches!(variable.key, Key::Slot(..)) || matches!(sensors[variable.sensor].1.kind(), SensorKind::Tis(_))
+        };
+        let variables = Variable::all(&contents, self.fmi).filter(is_of_use).collect();
         let step_s = sensors.iter().map(|(_, sensor)| sensor.scan.period_ns()).min().unwrap_or(0) as f64 / 1e9;
-        Description { fmi: self.fmi, layout: &layout, variables, step_s }.to_xml()
+        Description { fmi: self.fmi, contents: &contents, variables, step_s }.to_xml()
     }
 
     /// The libraries by their places in the archive. The error names a place that two of them claim.
@@ -73,17 +75,18 @@ impl Package {
     /// Writes the FMU, with every file that its sensors need. The same inputs give the same bytes, wherever they lie.
     /// Each of `documents` is a path in the archive and its content.
     pub fn write(&self, out: impl Write + Seek, documents: &[(&str, &[u8])]) -> io::Result<()> {
-        let (layout, mut bundle, mut folders) = (self.layout(), Bundle::default(), Vec::new());
-        layout.check().map_err(io::Error::other)?;
+        let (contents, mut bundle, mut folders) = (self.contents(), Bundle::default(), Vec::new());
+        contents.check().map_err(io::Error::other)?;
         let mut sensors = Map::new();
-        for (name, (_, sensor)) in layout.sensors.iter().zip(&self.rig.sensors) {
+        for (name, (_, sensor)) in contents.sensors.iter().zip(&self.rig.sensors) {
             sensors.insert(name.clone(), bundled_settings(sensor, &mut bundle, &mut folders)?);
         }
-        let settings = if layout.is_rig() { json!({"sensors": sensors}) } else { sensors[&layout.sensors[0]].take() };
+        let settings =
+            if contents.is_rig() { json!({"sensors": sensors}) } else { sensors[&contents.sensors[0]].take() };
         let entries: [(&str, &[u8]); 4] = [
             ("modelDescription.xml", &self.model_description().into_bytes()),
-            (&format!("resources/{}", layout.settings_file()), &serde_json::to_vec_pretty(&settings)?),
-            (&format!("resources/{}", Layout::FILE), &serde_json::to_vec_pretty(&layout)?),
+            (&format!("resources/{}", contents.settings_file()), &serde_json::to_vec_pretty(&settings)?),
+            (&format!("resources/{}", Contents::FILE), &serde_json::to_vec_pretty(&contents)?),
             ("documentation/tis.proto", osiray_proto::TIS_SCHEMA.as_bytes()),
         ];
         let options = SimpleFileOptions::default()

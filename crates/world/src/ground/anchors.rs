@@ -7,6 +7,7 @@ use super::foot::{Foot, SPRING_TRAVEL_M, Support};
 use crate::polyline::distance_m;
 use crate::road::Segments;
 use crate::{Vec2, Vec3};
+use osiray_base::sorting::sort_by_number;
 
 /// The mean gradient between two places that nothing else explains. What is higher than that allows is not on the ground.
 const GRADIENT: f64 = 0.06;
@@ -91,7 +92,7 @@ impl Prior<'_> {
         let is_buried = |it: &Evidence| self.is_foundation(it, all) || Self::is_indoors(it, all);
         let is_bound = Vec::from_iter(all.iter().map(|it| it.fits() || it.rise_m > 0.0 || !is_buried(it)));
         let mut bounds = Vec::from_iter(all.iter().zip(&is_bound).filter_map(|(it, is_bound)| is_bound.then_some(it)));
-        bounds.sort_by(|a, b| a.rise_m.total_cmp(&b.rise_m));
+        sort_by_number(&mut bounds, |bound| bound.rise_m);
         let is_reached = |it: &Evidence| {
             let mut lower = bounds.iter().take_while(|lower| lower.rise_m + SPRING_TRAVEL_M < it.rise_m);
             (it.rise_m <= SPRING_TRAVEL_M || self.can_rise_from_rim(it)) && lower.all(|lower| self.can_rise(lower, it))

@@ -7,7 +7,7 @@ use super::foot::{SPRING_TRAVEL_M, Support};
 use super::guess::Guess;
 use crate::chunks::Chunks;
 use crate::polyline::distance_m;
-use crate::road::{Cover, Face, Net, Segments, Surface};
+use crate::road::{Cover, Face, HeightField, Segments, Triangulation};
 use crate::shapes::MeshCache;
 use crate::{Body, Bounds, NO_OBJECT, Vec3};
 
@@ -31,7 +31,7 @@ pub struct Bend {
 #[derive(Debug, Default)]
 pub struct BentTerrain {
     source: Option<Bend>,
-    pub surface: Arc<Surface>,
+    pub surface: Arc<HeightField>,
     pub bodies: Vec<Body>,
     meshes: MeshCache,
 }
@@ -42,7 +42,7 @@ impl BentTerrain {
             let (faces, mut chunks) = (bend.faces(), Chunks::default());
             faces.iter().for_each(|face| chunks.triangle(face.corners, bend.guess.material()));
             self.bodies = chunks.into_bodies(NO_OBJECT, &mut self.meshes).collect();
-            (self.surface, self.source) = (Arc::new(Surface::new(faces)), Some(bend));
+            (self.surface, self.source) = (Arc::new(HeightField::new(faces)), Some(bend));
             self.meshes.prune();
         }
     }
@@ -51,17 +51,19 @@ impl BentTerrain {
 impl Bend {
     fn faces(&self) -> Vec<Face> {
         let (guess, guessed_m) = (&self.guess, self.guessed_points());
-        let mut net = Net::default();
-        guess.rim().visit(&Bounds::of(guessed_m.iter().copied()), |edge| _ = net.add_line(&guess.lowered(edge)));
+        let mut triangulation = Triangulation::default();
+        guess
+            .rim()
+            .visit(&Bounds::of(guessed_m.iter().copied()), |edge| _ = triangulation.add_line(&guess.lowered(edge)));
         let is_sloped = matches!(guess, Guess::Plane(plane) if plane.gradient.norm() > 0.0);
         for anchor in &self.anchors {
             for point_m in anchor.foot.patch_m() {
                 let Some(height_m) = guess.open_height_at(point_m) else { continue };
                 // What fits the guess holds the terrain to it, without the noise that springs add to a vehicle's pose.
                 if !anchor.fits() || is_sloped {
-                    net.add_point(point_m);
+                    triangulation.add_point(point_m);
                 } else if anchor.foot.gradient().is_none() || (point_m.z - height_m).abs() <= SPRING_TRAVEL_M {
-                    net.add_point(point_m.xy().push(height_m));
+                    triangulation.add_point(point_m.xy().push(height_m));
                 }
             }
         }
@@ -69,10 +71,12 @@ impl Bend {
         guessed_m
             .into_iter()
             .filter_map(|point_m| rises.moved(point_m, guess.rim()))
-            .for_each(|at| _ = net.add_point(at));
+            .for_each(|at| _ = triangulation.add_point(at));
 
-        let faces =
-            net.triangles().into_iter().filter_map(|at| Face::new(at.map(|index| net.points[index]), Cover::Open));
+        let faces = triangulation
+            .triangles()
+            .into_iter()
+            .filter_map(|at| Face::new(at.map(|index| triangulation.points[index]), Cover::Open));
         faces.filter(|face| guess.is_open_at(face.centre())).collect()
     }
 

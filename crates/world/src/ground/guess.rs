@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::plane::Plane;
-use crate::road::{Cover, Road, Segments, Surface};
+use crate::road::{Cover, HeightField, Road, Segments};
 use crate::{Material, Vec3};
 
 static NO_RIM: Segments = Segments::EMPTY;
@@ -58,7 +58,7 @@ impl Guess {
     }
 
     /// The lowest height that it or the `bent` terrain has at a place.
-    pub fn lowest_m(&self, bent: Option<&Surface>, point_m: Vec3) -> Option<f64> {
+    pub fn lowest_m(&self, bent: Option<&HeightField>, point_m: Vec3) -> Option<f64> {
         let deep_m = point_m.xy().push(-1e9);
         let levels = [self.level_at(deep_m), bent.and_then(|bent| bent.level_at(deep_m))];
         levels.into_iter().flatten().map(|(height_m, _)| height_m).reduce(f64::min)
@@ -81,10 +81,10 @@ impl Guess {
 #[derive(Debug)]
 pub struct Terrain {
     pub guess: Guess,
-    pub bent: Option<Arc<Surface>>,
+    pub bent: Option<Arc<HeightField>>,
 }
 
-impl osiray_trace::GroundLine for Terrain {
+impl osiray_tracer::GroundLine for Terrain {
     /// A point is in the ground only by every level and guess at its place. What is wholly below a lane stands under a
     /// bridge.
     fn height_m(&self, point_m: Vec3, top_m: f64) -> f64 {

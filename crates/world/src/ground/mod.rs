@@ -11,7 +11,7 @@ mod foot;
 mod guess;
 mod memory;
 mod plane;
-mod verdict;
+mod residuals;
 
 use std::sync::Arc;
 
@@ -21,16 +21,17 @@ pub use foot::Foot;
 use foot::Support;
 use guess::{Guess, Terrain};
 pub use memory::GroundMemory;
-use osiray_trace::Backdrop;
+use osiray_base::sorting::sort_by_number;
+use osiray_tracer::Backdrop;
 pub use plane::Plane;
-use verdict::Verdict;
+use residuals::Residuals;
 
-use super::fixed::FixedWorld;
-use super::mend::note_if_half_buried;
 use super::polyline::distance_m;
-use super::road::{Cover, Road, Surface, column};
+use super::repair::warn_of_if_half_buried;
+use super::road::{Cover, HeightField, Road, column};
+use super::static_world::StaticWorld;
 use super::{Body, Bounds, Material, Mesh, MeshBuilder, NO_OBJECT, Object, Part, Scene, Sides, Vec3};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 /// A host that is deeper in the road than this is not just on its springs.
 const SUNK_M: f64 = 0.25;
@@ -64,7 +65,7 @@ impl Standing<'_> {
 
 /// What the ground of one scan is made for.
 pub struct Survey<'a> {
-    pub fixed: &'a FixedWorld,
+    pub fixed: &'a StaticWorld,
     /// If it is a moving object.
     pub host: Option<Standing<'a>>,
     /// The other moving objects.
@@ -94,38 +95,44 @@ impl Default for Ground {
 
 impl Ground {
     /// Adds the lanes and a level plane.
-    pub fn add_flat(&self, survey: &Survey, height_m: f64, scene: &mut Scene, notes: &mut Notes) {
+    pub fn add_flat(&self, survey: &Survey, height_m: f64, scene: &mut Scene, warnings: &mut Warnings) {
         let has_lanes = !survey.fixed.road.surface.is_empty();
         let plane = Plane::level(height_m - if has_lanes { UNDER_LANES_M } else { 0.0 });
         survey.add_lanes(0.0, scene);
         scene.bodies.push(self.square(&plane, has_lanes, &survey.region));
-        note_if_underground(&Guess::Plane(plane), None, scene, notes);
+        warn_of_if_underground(&Guess::Plane(plane), None, scene, warnings);
     }
 
     /// Adds the lanes and the terrain that all the evidence gives.
-    pub fn add_inferred(&mut self, survey: &Survey, memory: &mut GroundMemory, scene: &mut Scene, notes: &mut Notes) {
+    pub fn add_inferred(
+        &mut self,
+        survey: &Survey,
+        memory: &mut GroundMemory,
+        scene: &mut Scene,
+        warnings: &mut Warnings,
+    ) {
         let (road, focus_m) = (&survey.fixed.road, survey.region.centre());
-        let drop_m = survey.drop_m(notes);
+        let drop_m = survey.drop_m(warnings);
         let lanes = has_terrain(road, focus_m).then(|| Guess::Lanes { road: road.clone(), drop_m });
         let region = on_grid(&survey.region);
         let feet = survey.feet(lanes.as_ref(), &region, memory);
-        let (guess, Verdict { anchors, aloft }) = match lanes {
+        let (guess, Residuals { anchors, aloft }) = match lanes {
             Some(lanes) => {
                 let evidence =
                     feet.iter().map(|&(foot, height_m)| Evidence { foot, rise_m: foot.point_m.z - height_m });
-                let verdict = Verdict::new(evidence.collect(), &lanes, &region);
-                (lanes, verdict)
+                let residuals = Residuals::new(evidence.collect(), &lanes, &region);
+                (lanes, residuals)
             }
             None => {
                 let feet = Vec::from_iter(feet.iter().map(|(foot, _)| foot));
-                let (plane, verdict) = Verdict::without_lanes(&feet, focus_m, &region, memory.plane);
+                let (plane, residuals) = Residuals::without_lanes(&feet, focus_m, &region, memory.plane);
                 memory.plane = Some(plane);
-                (Guess::Plane(plane), verdict)
+                (Guess::Plane(plane), residuals)
             }
         };
         let newcomers = survey.host.iter().chain(&survey.others).filter(|it| it.is_new).map(|it| &it.foot);
         memory.forget(&Vec::from_iter(newcomers.take(MAX_VEHICLES).chain(&aloft).map(|foot| foot.point_m)));
-        survey.note_half_buried(&guess, notes);
+        survey.warn_of_half_buried(&guess, warnings);
 
         survey.add_lanes(drop_m, scene);
         let (first_body, mut bent) = (scene.bodies.len(), None);
@@ -138,7 +145,7 @@ impl Ground {
             Guess::Lanes { .. } => road.terrain.visit(&column(&survey.region, 0.0), lowered_into(scene, drop_m)),
             Guess::Plane(plane) => scene.bodies.push(self.square(plane, false, &survey.region)),
         }
-        note_if_underground(&guess, bent.as_deref(), scene, notes);
+        warn_of_if_underground(&guess, bent.as_deref(), scene, warnings);
         let heights = scene.bodies[first_body..].iter().map(|body| body.part.local_bounds().placed(&body.part.pose));
         let is_flat = heights.reduce(|a, b| a.joined(&b)).is_none_or(|all| all.size().z < FLAT_M);
         let may_hide = bent.is_some() || matches!(guess, Guess::Lanes { .. }) && (!is_flat || road.has_tunnels);
@@ -154,25 +161,25 @@ impl Ground {
 
 impl Survey<'_> {
     /// How far the whole road is lowered to the host.
-    fn drop_m(&self, notes: &mut Notes) -> f64 {
+    fn drop_m(&self, warnings: &mut Warnings) -> f64 {
         let Some(host) = self.host.as_ref().filter(|host| host.foot.gradient().is_some()) else { return 0.0 };
         let (surface, foot_m) = (&self.fixed.road.surface, host.foot.point_m);
         if surface.is_empty() && (foot_m.z + host.object.size_m.z / 2.0).abs() < 1e-9 {
-            notes.once("host at zero", || {
+            warnings.once("host at zero", || {
                 "the centre of the host's box is at z = 0, where it would be half buried, so the ground is put at the bottom of its box".into()
             });
         }
         let lane = surface.level_at(foot_m).filter(|&(_, cover)| cover != Cover::Open);
         let depth_m = lane.map_or(0.0, |(height_m, _)| height_m - foot_m.z);
         if -depth_m > AFLOAT_M {
-            notes.once("floating host", || {
+            warnings.once("floating host", || {
                 format!("the host floats {:.2} m above the road; the lanes may lack their height", -depth_m)
             });
         }
         if depth_m <= SUNK_M {
             return 0.0;
         }
-        notes.once("sunk host", || {
+        warnings.once("sunk host", || {
             format!("the host is buried {depth_m:.2} m deep in the road, so the ground is lowered to the bottom of its box; a position in OSI is the centre of the box")
         });
         depth_m
@@ -188,7 +195,7 @@ impl Survey<'_> {
         let (mut vehicles, mut feet): (Vec<_>, Vec<_>) =
             movers.filter_map(off_lanes).partition(|(foot, _)| foot.gradient().is_some());
         if vehicles.len() > MAX_VEHICLES {
-            vehicles.sort_by_cached_key(|(foot, _)| distance_m(foot.point_m, focus_m).to_bits());
+            sort_by_number(&mut vehicles, |(foot, _)| distance_m(foot.point_m, focus_m));
         }
         for (foot, _) in vehicles.iter().take(MAX_VEHICLES) {
             memory.record(Plane { point_m: foot.point_m, gradient: foot.gradient().unwrap_or_default() }, focus_m);
@@ -208,10 +215,10 @@ impl Survey<'_> {
         }
     }
 
-    fn note_half_buried(&self, guess: &Guess, notes: &mut Notes) {
+    fn warn_of_half_buried(&self, guess: &Guess, warnings: &mut Warnings) {
         for Standing { object, foot, .. } in self.others.iter().filter(|other| other.object.class.is_road_user()) {
             if let Some((height_m, _)) = guess.level_at(foot.point_m) {
-                note_if_half_buried(object.id, height_m - foot.point_m.z, object.size_m.z, notes);
+                warn_of_if_half_buried(object.id, height_m - foot.point_m.z, object.size_m.z, warnings);
             }
         }
     }
@@ -225,11 +232,11 @@ fn lowered_into(scene: &mut Scene, drop_m: f64) -> impl FnMut(&Body) {
     }
 }
 
-fn note_if_underground(guess: &Guess, bent: Option<&Surface>, scene: &Scene, notes: &mut Notes) {
+fn warn_of_if_underground(guess: &Guess, bent: Option<&HeightField>, scene: &Scene, warnings: &mut Warnings) {
     let sensor_m = scene.sensor_at(0.0).position_m();
     if let Some(depth_m) = guess.lowest_m(bent, sensor_m).map(|height_m| height_m - sensor_m.z).filter(|&it| it > 0.001)
     {
-        notes.once_for_sensor("underground", || {
+        warnings.once_for_sensor("underground", || {
             format!("the sensor is {depth_m:.2} m below the ground, which it cannot see from there; check its mounting")
         });
     }

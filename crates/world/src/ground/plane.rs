@@ -1,6 +1,7 @@
 //! A plane of ground, and the one that most of the evidence agrees on.
 
 use nalgebra::Matrix2;
+use osiray_base::sorting::sort_by_number;
 
 use super::foot::{Foot, Support};
 use crate::polyline::distance_m;
@@ -65,7 +66,7 @@ impl Plane {
 pub fn consensus(feet: &[&Foot], focus_m: Vec3, last: Option<Plane>) -> Plane {
     let nearest = |wanted: fn(&Foot) -> bool| {
         let mut feet = Vec::from_iter(feet.iter().copied().filter(|foot| wanted(foot)));
-        feet.sort_by_cached_key(|foot| distance_m(foot.point_m, focus_m).to_bits());
+        sort_by_number(&mut feet, |foot| distance_m(foot.point_m, focus_m));
         feet.truncate(VOTERS);
         feet
     };

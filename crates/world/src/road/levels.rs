@@ -5,12 +5,13 @@
 
 use std::collections::VecDeque;
 
-use super::layout::{Layout, Line, Role};
-use super::surface::{Cover, Face, Surface, column};
+use super::plan::{Line, LineRole, RoadPlan};
+use super::surface::{Cover, Face, HeightField, column};
 use crate::chunks::Chunks;
 use crate::polyline::{densified, distance_m, shifted};
 use crate::{Bounds, Material, Vec3};
-use osiray_trace::tree::Tree;
+use osiray_base::sorting::sort_by_number;
+use osiray_tracer::Bvh;
 
 /// A lane this far above another is on a level of its own.
 pub const CLEARANCE_M: f64 = 2.5;
@@ -41,7 +42,7 @@ enum Level {
 #[derive(Default)]
 pub struct Levels {
     /// For the ground to pass through, in order of their roles.
-    pub lines: Vec<(Role, Vec<Vec3>)>,
+    pub lines: Vec<(LineRole, Vec<Vec3>)>,
     /// The faces of the lanes that leave the ground.
     pub decks: Vec<Face>,
     pub has_tunnels: bool,
@@ -55,7 +56,7 @@ struct Conflict {
 }
 
 impl Conflict {
-    fn below(upper: Vec3, lanes: &Surface) -> Option<Self> {
+    fn below(upper: Vec3, lanes: &HeightField) -> Option<Self> {
         let (mut region, mut nearest) = (column(&Bounds::of([upper]), WIDEST_BANK_M), None::<Vec3>);
         region.max.z = upper.z - CLEARANCE_M;
         lanes.visit(&region, |face| {
@@ -93,9 +94,9 @@ impl Conflict {
 
 /// The level of each of `points`, which are `spacing_m` apart along the road. Each conflict spreads along it.
 fn spread(points: &[Vec3], mut conflicts: Vec<Conflict>, spacing_m: f64, land_m: Option<f64>) -> Vec<Level> {
-    let tree = Tree::new(&Vec::from_iter(points.iter().map(|&point| Bounds::of([point]))), 4);
+    let bvh = Bvh::new(&Vec::from_iter(points.iter().map(|&point| Bounds::of([point]))), 4);
     let mut levels = vec![Level::Ground; points.len()];
-    conflicts.sort_by_key(|it| distance_m(it.upper, it.lower).to_bits());
+    sort_by_number(&mut conflicts, |it| distance_m(it.upper, it.lower));
     let (crossings, beside) =
         conflicts.split_at(conflicts.partition_point(|it| distance_m(it.upper, it.lower) <= CROSSING_M));
     for conflicts in [crossings, beside] {
@@ -103,7 +104,7 @@ fn spread(points: &[Vec3], mut conflicts: Vec<Conflict>, spacing_m: f64, land_m:
         let mut front = VecDeque::from_iter(conflicts.iter().map(start));
         while let Some((from, conflict)) = front.pop_front() {
             let around = Bounds::about(from, Vec3::new(spacing_m, spacing_m, CLEARANCE_M));
-            tree.visit(&around, &mut |index| {
+            bvh.visit(&around, &mut |index| {
                 let level = conflict.level_of(points[index], land_m);
                 if level != Level::Ground
                     && levels[index] == Level::Ground
@@ -119,12 +120,18 @@ fn spread(points: &[Vec3], mut conflicts: Vec<Conflict>, spacing_m: f64, land_m:
 }
 
 /// For each line that leaves the ground: closely spaced points along it, with their levels.
-fn off_ground(layout: &Layout, lanes: &Surface, step_m: f64, land_m: Option<f64>) -> Vec<Option<Vec<(Vec3, Level)>>> {
+fn off_ground(
+    plan: &RoadPlan,
+    lanes: &HeightField,
+    step_m: f64,
+    land_m: Option<f64>,
+) -> Vec<Option<Vec<(Vec3, Level)>>> {
     let spacing_m = step_m / 8.0;
-    let fine = |line: &Line| if line.role == Role::Unused { Vec::new() } else { densified(&line.points, spacing_m) };
-    let lines = Vec::from_iter(layout.lines.iter().map(fine));
+    let fine =
+        |line: &Line| if line.role == LineRole::Unused { Vec::new() } else { densified(&line.points, spacing_m) };
+    let lines = Vec::from_iter(plan.lines.iter().map(fine));
     let edges =
-        layout.lines.iter().zip(&lines).filter(|(line, _)| line.role != Role::Middle).flat_map(|(_, fine)| fine);
+        plan.lines.iter().zip(&lines).filter(|(line, _)| line.role != LineRole::Middle).flat_map(|(_, fine)| fine);
     let conflicts = Vec::from_iter(edges.filter_map(|&point| Conflict::below(point, lanes)));
     if conflicts.is_empty() {
         return vec![None; lines.len()];
@@ -135,47 +142,47 @@ fn off_ground(layout: &Layout, lanes: &Surface, step_m: f64, land_m: Option<f64>
 }
 
 /// `land_m` is the height of the land around, if that is flat.
-pub fn separate(layout: &Layout, lanes: &Surface, step_m: f64, land_m: Option<f64>) -> Levels {
-    let (off_ground, mut levels) = (off_ground(layout, lanes, step_m, land_m), Levels::default());
+pub fn separate(plan: &RoadPlan, lanes: &HeightField, step_m: f64, land_m: Option<f64>) -> Levels {
+    let (off_ground, mut levels) = (off_ground(plan, lanes, step_m, land_m), Levels::default());
     let is_paved = |point: Vec3| {
         let is_near = |height_m: f64| (height_m - point.z).abs() < CLEARANCE_M;
         lanes.best_at(point, |height_m, cover| (cover < Cover::Verge && is_near(height_m)).then_some(())).is_some()
     };
-    let mut add = |role: Role, points: Vec<Option<Vec3>>| {
+    let mut add = |role: LineRole, points: Vec<Option<Vec3>>| {
         let runs = points.split(Option::is_none).filter(|run| !run.is_empty());
         levels.lines.extend(runs.map(|run| (role, run.iter().flatten().copied().collect())));
     };
-    for (Line { points, role, lookout_m, .. }, fine) in layout.lines.iter().zip(&off_ground) {
+    for (Line { points, role, probe_offset_m, .. }, fine) in plan.lines.iter().zip(&off_ground) {
         let whole = || points.iter().map(|&point| (point, Level::Ground)).collect();
         let (points, line_levels): (Vec<Vec3>, Vec<Level>) = fine.clone().unwrap_or_else(whole).into_iter().unzip();
-        let lookouts = if *role == Role::Yielding { shifted(&points, *lookout_m, 0.0) } else { Vec::new() };
+        let probes = if *role == LineRole::LowPriority { shifted(&points, *probe_offset_m, 0.0) } else { Vec::new() };
         let kept = |(at, &point): (usize, &Vec3)| {
             let is_dropped = line_levels[at] != Level::Ground
-                || lookouts.get(at).copied().is_some_and(is_paved)
-                || *role == Role::Middle && !CAMBER_M.contains(&(lanes.settled(point).z - point.z).abs());
-            (!is_dropped && *role != Role::Unused).then_some(point)
+                || probes.get(at).copied().is_some_and(is_paved)
+                || *role == LineRole::Middle && !CAMBER_M.contains(&(lanes.settled(point).z - point.z).abs());
+            (!is_dropped && *role != LineRole::Unused).then_some(point)
         };
         add(*role, points.iter().enumerate().map(kept).collect());
         // Over a tunnel the land goes on.
         let lid = |(point, level): (&Vec3, &Level)| match *level {
-            Level::Tunnel(height_m) if *role != Role::Middle => {
+            Level::Tunnel(height_m) if *role != LineRole::Middle => {
                 Some(point.xy().push(height_m)).filter(|&it| !is_paved(it))
             }
             _ => None,
         };
-        add(Role::Yielding, points.iter().zip(&line_levels).map(lid).collect());
+        add(LineRole::LowPriority, points.iter().zip(&line_levels).map(lid).collect());
     }
-    levels.lines.sort_by_key(|(role, _)| *role);
+    sort_by_number(&mut levels.lines, |(role, _)| f64::from(*role as u8));
     levels.has_tunnels = off_ground.iter().flatten().flatten().any(|(_, level)| matches!(level, Level::Tunnel(_)));
 
-    let decks = layout.patches.iter().filter(|patch| patch.cover != Cover::Verge);
+    let decks = plan.patches.iter().filter(|patch| patch.cover != Cover::Verge);
     let decks = decks.filter(|patch| patch.lines.iter().any(|&line| off_ground[line].is_some()));
     levels.decks = decks.flat_map(|patch| patch.faces.iter().copied()).collect();
     levels
 }
 
 /// Whether a face of the ground climbs from a lane to the land above it, and would wall up the mouth of a tunnel.
-pub fn is_portal(face: &Face, decks: &Surface) -> bool {
+pub fn is_portal(face: &Face, decks: &HeightField) -> bool {
     let (centre, lowest_m) = (face.centre(), Bounds::of(face.corners).min.z);
     let is_its_foot = |height_m: f64| centre.z - height_m > 1.0 && (lowest_m - height_m).abs() < 1.5;
     // Taking away a face that reaches beyond the lanes would leave a hole.

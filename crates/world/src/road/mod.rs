@@ -1,35 +1,35 @@
 //! The road and the terrain around it, from lanes and their boundaries.
 
 mod figures;
-mod layout;
+mod height_field;
 mod levels;
-mod net;
 mod paint;
-mod sheet;
+mod plan;
 mod sides;
 mod surface;
 mod terrain;
+mod triangulation;
 mod uprights;
 
 use std::sync::OnceLock;
 
-use layout::Layout;
 use levels::Levels;
-pub use net::{Net, Segments};
 pub use paint::Painter;
-pub use surface::{Cover, Face, Surface, column};
+use plan::RoadPlan;
+pub use surface::{Cover, Face, HeightField, column};
+pub use triangulation::{Segments, Triangulation};
 
 use super::chunks::Chunks;
 use super::layer::Layer;
 use super::polyline::length_m;
 use super::shapes::MeshCache;
 use super::{NO_OBJECT, StaticContent};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 #[derive(Debug, Default)]
 pub struct Road {
     /// All ground, bridges included.
-    pub surface: Surface,
+    pub surface: HeightField,
     /// The faces of bridges and tunnels come after so many others.
     grounded_faces: usize,
     pub has_tunnels: bool,
@@ -50,17 +50,17 @@ pub fn step_m(total_length_m: f64) -> f64 {
 
 impl Road {
     /// `land_m` is the height of the land around, if that is flat. It tells tunnels from bridges.
-    pub fn new(content: &StaticContent, land_m: Option<f64>, meshes: &mut MeshCache, notes: &mut Notes) -> Self {
+    pub fn new(content: &StaticContent, land_m: Option<f64>, meshes: &mut MeshCache, warnings: &mut Warnings) -> Self {
         let StaticContent { boundaries, lanes, .. } = content;
         let lengths_m = boundaries.iter().map(|boundary| length_m(&boundary.line_m()));
         let step_m = step_m(lengths_m.chain(lanes.iter().map(|lane| length_m(&lane.centre_line_m))).sum());
-        let layout = Layout::new(boundaries, lanes, step_m, notes);
-        let patches = Surface::new(layout.patches.iter().flat_map(|patch| patch.faces.iter().copied()).collect());
-        let Levels { lines, decks, has_tunnels } = levels::separate(&layout, &patches, step_m, land_m);
-        let no_lanes = Surface::default();
-        let mut faces = sheet::faces(&lines, if layout.lacks_lanes { &no_lanes } else { &patches });
+        let plan = RoadPlan::new(boundaries, lanes, step_m, warnings);
+        let patches = HeightField::new(plan.patches.iter().flat_map(|patch| patch.faces.iter().copied()).collect());
+        let Levels { lines, decks, has_tunnels } = levels::separate(&plan, &patches, step_m, land_m);
+        let no_lanes = HeightField::default();
+        let mut faces = height_field::faces(&lines, if plan.lacks_lanes { &no_lanes } else { &patches });
         if has_tunnels {
-            let decks = Surface::new(decks.clone());
+            let decks = HeightField::new(decks.clone());
             faces.retain(|face| !levels::is_portal(face, &decks));
         }
         let grounded_faces = faces.len();
@@ -72,7 +72,7 @@ impl Road {
             let chunks = if face.cover == Cover::Open { &mut terrain } else { &mut paved };
             chunks.triangle(face.corners, face.cover.material());
         }
-        let surface = Surface::new(faces);
+        let surface = HeightField::new(faces);
         let steps_m = [step_m, uprights::post_spacing_m(boundaries)];
         for boundary in boundaries.iter() {
             Painter { ground: &surface, chunks: &mut paved, step_m }.boundary(boundary);
@@ -90,6 +90,6 @@ impl Road {
 
     /// Where the open terrain meets the lanes. Only bent terrain needs it.
     pub fn rim(&self) -> &Segments {
-        self.rim.get_or_init(|| sheet::rim(&self.surface.faces()[..self.grounded_faces]))
+        self.rim.get_or_init(|| height_field::rim(&self.surface.faces()[..self.grounded_faces]))
     }
 }

@@ -1,7 +1,7 @@
 //! Lane lines and road markings, laid on the ground.
 
 use super::levels::CLEARANCE_M;
-use super::surface::{Cover, Face, Surface};
+use super::surface::{Cover, Face, HeightField};
 use crate::chunks::Chunks;
 use crate::outline::filled;
 use crate::polyline::{densified, shifted, simplified};
@@ -18,7 +18,7 @@ const ON_GROUND_M: f64 = 0.1;
 const LINE_WIDTH_M: f64 = 0.12;
 
 pub struct Painter<'a> {
-    pub ground: &'a Surface,
+    pub ground: &'a HeightField,
     pub chunks: &'a mut Chunks,
     /// The longest piece of a line.
     pub step_m: f64,

@@ -2,6 +2,7 @@
 
 use crate::Vec3;
 use crate::polyline::{direction, distance_m, length_m, nearest_on, share_along};
+use osiray_base::sorting::sort_by_number;
 
 /// The longest gap that a dashed line leaves at the end of its lane, or before the next boundary of its side.
 const MAX_GAP_M: f64 = 20.0;
@@ -34,7 +35,7 @@ fn extend(line: &mut Vec<Vec3>, pieces: &mut Vec<&[Vec3]>, fits: impl Fn([Vec3; 
 
 /// The pieces of one side, joined end to end. A piece that runs beside another, as in a double line, is left out.
 pub fn joined(mut pieces: Vec<&[Vec3]>) -> Option<Vec<Vec3>> {
-    pieces.sort_by(|a, b| length_m(a).total_cmp(&length_m(b)));
+    sort_by_number(&mut pieces, |piece| length_m(piece));
     let mut line = pieces.pop()?.to_vec();
     for _ in 0..2 {
         extend(&mut line, &mut pieces, |[a, b], [c, d]| {

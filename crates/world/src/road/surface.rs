@@ -2,7 +2,7 @@
 
 use crate::polyline::{distance_m, nearest_on};
 use crate::{Bounds, Material, Vec3};
-use osiray_trace::tree::Tree;
+use osiray_tracer::Bvh;
 
 /// What the ground is. Where lanes overlap, the earlier one shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,7 +80,8 @@ impl Face {
             .fold(a, |best, next| if distance_m(next, point) < distance_m(best, point) { next } else { best })
     }
 
-    /// The corners of its part that lies above or below `window` (Sutherland and Hodgman).
+    /// The corners of its part that lies above or below `window`. See Sutherland and Hodgman, "Reentrant
+    /// polygon clipping" (1974).
     pub fn within(&self, window: &Face) -> Vec<Vec3> {
         if window.edges().into_iter().any(|edge| self.corners.iter().all(|&corner| leftness(edge, corner) <= 0.0)) {
             return Vec::new();
@@ -108,15 +109,15 @@ pub fn column(bounds: &Bounds, margin_m: f64) -> Bounds {
 }
 
 #[derive(Debug, Default)]
-pub struct Surface {
+pub struct HeightField {
     faces: Vec<Face>,
-    tree: Tree,
+    bvh: Bvh,
 }
 
-impl Surface {
+impl HeightField {
     pub fn new(faces: Vec<Face>) -> Self {
         let bounds: Vec<Bounds> = faces.iter().map(|face| Bounds::of(face.corners)).collect();
-        Self { tree: Tree::new(&bounds, 4), faces }
+        Self { bvh: Bvh::new(&bounds, 4), faces }
     }
 
     pub fn faces(&self) -> &[Face] {
@@ -129,7 +130,7 @@ impl Surface {
 
     /// Calls `visit` with the faces whose bounds reach into `region`.
     pub fn visit(&self, region: &Bounds, mut visit: impl FnMut(&Face)) {
-        self.tree.visit(region, &mut |index| {
+        self.bvh.visit(region, &mut |index| {
             if Bounds::of(self.faces[index].corners).overlaps(region) {
                 visit(&self.faces[index]);
             }

@@ -2,9 +2,9 @@
 //!
 //! They lie on rays that go out from the lines, so they depend neither on the map's origin nor on far parts of the road.
 
-use super::layout::Role;
-use super::net::Segments;
-use super::surface::Surface;
+use super::plan::LineRole;
+use super::surface::HeightField;
+use super::triangulation::Segments;
 use crate::Vec3;
 use crate::polyline::{distance_m, leftward};
 
@@ -17,13 +17,13 @@ const CLEAR_SHARE: f64 = 0.9;
 /// A ray that halved a corner would be equally near to two segments, and rounding would pick between them.
 const SKEW_RAD: f64 = 0.0137;
 
-pub fn points(lines: &[(Role, Vec<Vec3>)], lanes: &Surface) -> Vec<Vec3> {
+pub fn points(lines: &[(LineRole, Vec<Vec3>)], lanes: &HeightField) -> Vec<Vec3> {
     let segments = lines.iter().flat_map(|(_, line)| {
         // A line of one point counts as a segment too.
         line.windows(2.min(line.len())).map(|pair| [pair[0], pair[pair.len() - 1]])
     });
     let (road, mut points) = (Segments::new(segments.collect()), Vec::new());
-    for (_, line) in lines.iter().filter(|(role, _)| *role != Role::Middle) {
+    for (_, line) in lines.iter().filter(|(role, _)| *role != LineRole::Middle) {
         let mut rays = rays_around(line);
         for ring_m in RINGS_M {
             // A ray that ends close to the one before it adds no point, and goes on only if that one does.

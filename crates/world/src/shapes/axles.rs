@@ -1,7 +1,7 @@
 //! Where a generated vehicle has its wheels: as OSI says where that is credible, else as is usual for its class.
 
 use crate::{Class, Mover, Vec3, Wheel};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 const MAX_AXLES: usize = 8;
 /// A wheel that must move farther than this to fit is reported.
@@ -55,12 +55,12 @@ pub struct Axles {
 
 impl Axles {
     /// The axles of a vehicle whose mesh is drawn at `drawn_m`, in that mesh's frame.
-    pub fn new(class: Class, drawn_m: Vec3, mover: Option<&Mover>, notes: &mut Notes) -> Self {
+    pub fn new(class: Class, drawn_m: Vec3, mover: Option<&Mover>, warnings: &mut Warnings) -> Self {
         let Some(usual) = Usual::of(class, drawn_m) else { return Self::default() };
         let mut report = |fault: &str| {
-            notes.once(fault, || {
+            warnings.once(fault, || {
                 format!(
-                    "the wheel data of object {}, and of any like it, is mended: {fault}",
+                    "the wheel data of object {}, and of any like it, is repaired: {fault}",
                     mover.map_or(0, |m| m.object.id)
                 )
             })
@@ -167,11 +167,11 @@ impl Usual {
         }
         let mut axles = Axles::default();
         let stretch = self.box_m.component_div(&size_m);
-        outermost[..count].iter().for_each(|wheel| axles.push(self.mended(wheel, &stretch, report)));
+        outermost[..count].iter().for_each(|wheel| axles.push(self.repaired(wheel, &stretch, report)));
         Some(axles)
     }
 
-    fn mended(&self, wheel: &Wheel, stretch: &Vec3, report: &mut impl FnMut(&str)) -> Axle {
+    fn repaired(&self, wheel: &Wheel, stretch: &Vec3, report: &mut impl FnMut(&str)) -> Axle {
         let mut radius_m = wheel.radius_m * stretch.z;
         if !(0.4 * self.radius_m..=(2.0 * self.radius_m).min(0.3 * self.box_m.z)).contains(&radius_m) {
             report("the radius is missing or does not suit the vehicle, so the usual one of the class is used");

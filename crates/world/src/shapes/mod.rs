@@ -3,8 +3,8 @@
 mod assets;
 mod axles;
 mod cache;
-mod likeness;
 mod prism;
+mod procedural;
 mod sizes;
 
 use std::slice::from_ref;
@@ -14,20 +14,20 @@ pub use assets::Bundle;
 pub use assets::asset_files;
 use axles::Axles;
 pub(super) use cache::MeshCache;
-use likeness::Likeness;
 pub use prism::prism;
+use procedural::ProceduralShape;
 
 use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Part, Pose, Section, Sides, Vec2, Vec3};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{ConfigError, ShapeMode, WorldConfig};
 
 /// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
 #[derive(Debug, Default)]
 pub struct Shapes {
     mode: ShapeMode,
-    notes: Notes,
+    warnings: Warnings,
     assets: Assets,
-    likenesses: MeshCache,
+    procedural_shapes: MeshCache,
     /// By the bits of the outline; a box has none.
     prisms: MeshCache,
     /// Pieces of the static world, by their triangles.
@@ -41,12 +41,12 @@ impl Shapes {
 
     /// The warnings since the last call.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.notes.take()
+        self.warnings.take()
     }
 
     /// The parts, in global coordinates, of the model that a GroundTruth names as its world; none if it does not load.
     pub fn of_world(&mut self, model_reference: &str) -> Vec<Part> {
-        self.assets.world(model_reference, &mut self.notes)
+        self.assets.world(model_reference, &mut self.warnings)
     }
 
     /// The parts of a stationary object, in the object's frame.
@@ -61,25 +61,25 @@ impl Shapes {
 
     /// Whether the user wants the object's asset to be seen from within.
     pub fn is_two_sided(&mut self, object: &Object) -> bool {
-        self.assets.is_two_sided(&object.model_reference, &mut self.notes)
+        self.assets.is_two_sided(&object.model_reference, &mut self.warnings)
     }
 
     /// Forgets the meshes that nothing else holds, once there are many.
     pub fn prune(&mut self) {
-        self.likenesses.prune();
+        self.procedural_shapes.prune();
         self.prisms.prune();
         self.chunks.prune();
     }
 
     fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
         let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
-        if let Some(asset) = self.assets.object(object, &material, &mut self.notes) {
-            return asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.notes);
+        if let Some(asset) = self.assets.object(object, &material, &mut self.warnings) {
+            return asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.warnings);
         }
         let structures = Vec::from_iter(object.sections.iter().filter(|section| !section.is_attachment));
         // Some producers list only the mirrors or the load.
         if structures.is_empty() {
-            let (whole, pose) = sizes::completed(object, mover.is_some(), &mut self.notes);
+            let (whole, pose) = sizes::completed(object, mover.is_some(), &mut self.warnings);
             let part = self.generated(&whole, mover, &material);
             parts.push(Part { pose: pose * part.pose, ..part });
         }
@@ -98,22 +98,28 @@ impl Shapes {
     }
 
     fn generated(&mut self, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
-        match Likeness::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
-            Some(likeness) => match sizes::lying(object) {
-                Some((upright, pose)) => Part { pose, ..self.likeness(likeness, &upright, None, material) },
-                None => self.likeness(likeness, object, mover, material),
+        match ProceduralShape::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
+            Some(procedural) => match sizes::lying(object) {
+                Some((upright, pose)) => Part { pose, ..self.procedural(procedural, &upright, None, material) },
+                None => self.procedural(procedural, object, mover, material),
             },
             None => self.plain(object, mover.map_or(Vec3::zeros(), outline_origin_m), material),
         }
     }
 
-    fn likeness(&mut self, likeness: Likeness, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
-        let drawn_m = likeness.drawn_size_m(object.size_m);
-        let axles = Axles::new(object.class, drawn_m, mover, &mut self.notes);
+    fn procedural(
+        &mut self,
+        procedural: ProceduralShape,
+        object: &Object,
+        mover: Option<&Mover>,
+        material: &Material,
+    ) -> Part {
+        let drawn_m = procedural.drawn_size_m(object.size_m);
+        let axles = Axles::new(object.class, drawn_m, mover, &mut self.warnings);
         // A drawn size has so few digits that its top 18 bits hold it.
         let kind = drawn_m.iter().fold(object.class as u64, |word, length_m| word << 18 | length_m.to_bits() >> 46);
         let key = [kind].into_iter().chain(axles.words().iter().copied());
-        let mesh = self.likenesses.get(key, from_ref(material), || likeness.mesh(drawn_m, &axles, material));
+        let mesh = self.procedural_shapes.get(key, from_ref(material), || procedural.mesh(drawn_m, &axles, material));
         Part { mesh, scale: object.size_m.component_div(&drawn_m), pose: Pose::identity() }
     }
 

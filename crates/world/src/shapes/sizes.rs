@@ -3,7 +3,7 @@
 use std::{borrow::Cow, f64::consts::FRAC_PI_2};
 
 use crate::{Class, Object, Pose, Vec3, pose};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 /// A person whose box is lower than this share of its length is lying down.
 const LYING: f64 = 0.6;
@@ -27,7 +27,7 @@ fn usual_size_m(class: Class) -> Vec3 {
 
 /// The object with the usual sizes of its class for those that it lacks, and where its box then is. A plate, which
 /// lacks one size, is meant as it is, but not a road user.
-pub fn completed<'a>(object: &'a Object, is_moving: bool, notes: &mut Notes) -> (Cow<'a, Object>, Pose) {
+pub fn completed<'a>(object: &'a Object, is_moving: bool, warnings: &mut Warnings) -> (Cow<'a, Object>, Pose) {
     let is_outlined = object.outline_m.len() >= 2;
     let is_missing = Vec3::from_fn(|axis, _| f64::from(object.size_m[axis] == 0.0 && (axis == 2 || !is_outlined)));
     // Maps hold points of no class and no size, which only mark a place.
@@ -35,7 +35,7 @@ pub fn completed<'a>(object: &'a Object, is_moving: bool, notes: &mut Notes) -> 
     if is_marker || is_missing.sum() < if object.class.is_road_user() { 1.0 } else { 2.0 } {
         return (Cow::Borrowed(object), Pose::identity());
     }
-    notes.once("no size", || {
+    warnings.once("no size", || {
         format!("object {} lacks a size, so it is given the usual one of its class, as is any other like it", object.id)
     });
     let added_m = usual_size_m(object.class).component_mul(&is_missing);

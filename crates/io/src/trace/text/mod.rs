@@ -7,7 +7,7 @@ use std::io::{BufRead, Read};
 
 use prost_reflect::MessageDescriptor;
 
-use super::{Source, Step, TraceKind};
+use super::{FrameSource, Step, TraceKind};
 use encode::{encode_fields, message_of};
 use osiray_sensor::osi::InputKind;
 use tokens::{Tokens, nesting};
@@ -108,7 +108,7 @@ impl<R: BufRead> TextFrames<R> {
     }
 }
 
-impl<R: BufRead> Source for TextFrames<R> {
+impl<R: BufRead> FrameSource for TextFrames<R> {
     fn step(&mut self) -> Result<Step, String> {
         let Some(length) = self.measure_frame()? else { return Ok(Step::End(None)) };
         let (text, mut frame) = (&self.text[self.start..][..length], Vec::new());

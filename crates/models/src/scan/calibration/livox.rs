@@ -1,14 +1,14 @@
 //! Livox's scan patterns: the maker's CSV, and NumPy arrays of the same directions.
 
 use super::{Direction, Parsed, bounded};
-use osiray_base::sheet::{Column, Sheet};
+use osiray_base::csv_table::{Column, CsvTable};
 
 pub(super) const TIME: Column = Column { names: &["Time/s", "Time"], limits: [0.0, 1e9] };
 const AZIMUTH: Column = Column { names: &["Azimuth/deg", "Azimuth"], limits: [-360.0, 360.0] };
 pub(super) const ZENITH: Column = Column { names: &["Zenith/deg", "Zenith"], limits: [0.0, 180.0] };
 
-pub(super) fn directions(sheet: &Sheet) -> Parsed<Vec<Direction>> {
-    let rows = sheet.rows([&TIME, &AZIMUTH, &ZENITH])?;
+pub(super) fn directions(csv: &CsvTable) -> Parsed<Vec<Direction>> {
+    let rows = csv.rows([&TIME, &AZIMUTH, &ZENITH])?;
     // Some of the maker's files count samples under the heading of time.
     let is_timed = rows.iter().any(|(_, [time, ..])| time.fract() != 0.0);
     let direction = |(_, [time, azimuth_deg, zenith_deg]): (u64, [f64; 3])| Direction {
@@ -20,6 +20,9 @@ pub(super) fn directions(sheet: &Sheet) -> Parsed<Vec<Direction>> {
 }
 
 /// The header of a .npy file, with no spaces, and the data after it.
+///
+/// The `npyz` crate would parse it as any Python literal, in a time that grows exponentially with its depth: a dozen
+/// braces take seconds. That must not happen inside a master.
 fn split_header(bytes: &[u8]) -> Option<(String, &[u8])> {
     let (length, rest) = match bytes.strip_prefix(b"\x93NUMPY")? {
         [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),

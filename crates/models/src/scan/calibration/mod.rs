@@ -11,7 +11,8 @@ use std::path::Path;
 
 use super::firing::Cycle;
 use super::table::Channel;
-use osiray_base::sheet::{Parsed, Sheet, at_line, bounded, bytes, text};
+use osiray_base::csv_table::{CsvTable, Parsed, at_line, bounded, bytes, text};
+use osiray_base::sorting::sort_by_number;
 use osiray_config::{ConfigError, Direction, MAX_CHANNELS, MAX_ORIGIN_M};
 
 pub(super) const KEY: &str = "scan.calibration";
@@ -55,24 +56,24 @@ fn refusal(key: &str, path: &Path, reason: String) -> ConfigError {
     ConfigError::setting(key, format_args!("{}: {reason}", path.display()))
 }
 
-fn sheet(text: &str) -> Parsed<Sheet<'_>> {
-    Sheet::new(text, &["azimuth", "angle_offset", "elevation", "fire"], "azimuths, elevations or fire times")
+fn sheet(text: &str) -> Parsed<CsvTable<'_>> {
+    CsvTable::new(text, &["azimuth", "angle_offset", "elevation", "fire"], "azimuths, elevations or fire times")
 }
 
 fn from_table(text: &str) -> Parsed<Calibration> {
     let misplaced = || format!("it holds firing times, not angles; give it as {TIMES_KEY}");
     match sheet(hesai::without_version(text)) {
-        Ok(sheet) if sheet.has(&livox::ZENITH) || sheet.has(&livox::TIME) => {
-            livox::directions(&sheet).map(Calibration::Directions)
+        Ok(csv) if csv.has(&livox::ZENITH) || csv.has(&livox::TIME) => {
+            livox::directions(&csv).map(Calibration::Directions)
         }
-        Ok(sheet) if hesai::has_angles(&sheet) => hesai::channels(&sheet).map(Calibration::from),
-        Ok(sheet) if hesai::times::are_in_sheet(&sheet) => Err(misplaced()),
-        sheet => match cells::rows(text)? {
+        Ok(csv) if hesai::has_angles(&csv) => hesai::channels(&csv).map(Calibration::from),
+        Ok(csv) if hesai::times::are_in_sheet(&csv) => Err(misplaced()),
+        csv => match cells::rows(text)? {
             rows if hesai::times::are_in_rows(&rows) => Err(misplaced()),
             rows if robosense::is_angle_file(&rows) => robosense::channels(&rows).map(Calibration::from),
             _ => {
                 let neither = |reason| format!("{reason}, nor does it start with one or two angles as RoboSense's do");
-                hesai::channels(&sheet.map_err(neither)?).map(Calibration::from)
+                hesai::channels(&csv.map_err(neither)?).map(Calibration::from)
             }
         },
     }
@@ -97,7 +98,7 @@ struct Numbered<T> {
 /// Sorts values by their channels' numbers, which must count up from `first` with no gap and no repeat.
 fn in_order<T>(mut entries: Vec<Numbered<T>>, first: u32) -> Parsed<Vec<T>> {
     channel_count(entries.len())?;
-    entries.sort_by(|a, b| a.number.total_cmp(&b.number));
+    sort_by_number(&mut entries, |entry| entry.number);
     let place = |(Numbered { line, number, value }, expected): (Numbered<T>, u32)| match f64::from(expected) {
         expected if number == expected => Ok(value),
         expected if number > expected => {

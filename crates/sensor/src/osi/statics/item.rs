@@ -6,7 +6,7 @@ use prost::{DecodeError, Message};
 
 use super::{marking, road};
 use crate::osi::{objects, osi3};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_world::{Boundary, Bounds, Class, Lane, Object};
 
 /// Decoding takes many times the memory of the bytes.
@@ -96,43 +96,43 @@ fn members<T>(decoded: impl IntoIterator<Item = T>, member: fn(Arc<T>) -> Member
 }
 
 impl Item {
-    pub fn decode(kind: ListKind, encoded: &[u8], notes: &mut Notes) -> Result<Self, DecodeError> {
+    pub fn decode(kind: ListKind, encoded: &[u8], warnings: &mut Warnings) -> Result<Self, DecodeError> {
         let (id, members) = match kind {
             _ if encoded.len() > MAX_MEMBER_BYTES => {
                 let (name, limit_mib) = (kind.name(), MAX_MEMBER_BYTES >> 20);
-                notes.once("huge member", || {
+                warnings.once("huge member", || {
                     format!("a {name} is left out, as is any other like it: it is over {limit_mib} MiB")
                 });
                 (None, Vec::new())
             }
             ListKind::StationaryObjects => {
                 let message = osi3::StationaryObject::decode(encoded)?;
-                (message.id, members(objects::stationary_object(message, notes), Member::Object))
+                (message.id, members(objects::stationary_object(message, warnings), Member::Object))
             }
             ListKind::Signs => {
                 let osi3::TrafficSign { id, main_sign, supplementary_sign } = Message::decode(encoded)?;
                 let main = main_sign.into_iter().map(|sign| (sign.base, sign.model_reference));
                 let plates = main.chain(supplementary_sign.into_iter().map(|sign| (sign.base, sign.model_reference)));
-                let plates = plates.filter_map(|(base, model)| objects::object(id, Class::Sign, base, model, notes));
+                let plates = plates.filter_map(|(base, model)| objects::object(id, Class::Sign, base, model, warnings));
                 (id, members(plates, Member::Object))
             }
             ListKind::Lights => {
                 let osi3::TrafficLight { id, base, model_reference } = Message::decode(encoded)?;
-                (id, members(objects::object(id, Class::Light, base, model_reference, notes), Member::Object))
+                (id, members(objects::object(id, Class::Light, base, model_reference, warnings), Member::Object))
             }
             ListKind::Markings => {
                 let osi3::RoadMarking { id, base } = Message::decode(encoded)?;
                 let (figure, object) =
-                    (marking::figure(encoded)?, objects::object(id, Class::Marking, base, None, notes));
+                    (marking::figure(encoded)?, objects::object(id, Class::Marking, base, None, warnings));
                 (id, members(object.map(|object| Object { figure, ..object }), Member::Object))
             }
             ListKind::Boundaries => {
                 let message = osi3::LaneBoundary::decode(encoded)?;
-                (message.id, members(road::boundary(&message, notes), Member::Boundary))
+                (message.id, members(road::boundary(&message, warnings), Member::Boundary))
             }
             ListKind::Lanes => {
                 let message = osi3::Lane::decode(encoded)?;
-                (message.id, members(road::lane(message, notes), Member::Lane))
+                (message.id, members(road::lane(message, warnings), Member::Lane))
             }
         };
         let bounds = members.iter().map(Member::bounds).reduce(|a, b| a.joined(&b)).filter(|it| *it != Bounds::EMPTY);

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::item::{Item, Key, ListKind};
 use super::store::{Known, Store};
 use crate::osi::FrameError;
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 /// Of one list, as far as it is known at one time.
 pub const MAX_MEMBERS: usize = 500_000;
@@ -62,7 +62,10 @@ pub struct List {
 fn check_size(kind: ListKind, size: [usize; 2]) -> Result<(), FrameError> {
     let limits = [(MAX_MEMBERS, "members"), (MAX_POINTS, "points")];
     size.into_iter().zip(limits).find(|(count, (limit, _))| count > limit).map_or(Ok(()), |(_, (limit, unit))| {
-        Err(FrameError(format!("the list {} has over {limit} {unit}; send only what is near the host", kind.name())))
+        Err(FrameError::OverLimit(format!(
+            "the list {} has over {limit} {unit}; send only what is near the host",
+            kind.name()
+        )))
     })
 }
 
@@ -80,14 +83,19 @@ impl List {
     }
 
     /// What was in the last sending is compared, not decoded.
-    pub fn decode(&self, kind: ListKind, encoded: &[&[u8]], notes: &mut Notes) -> Result<Vec<Arc<Item>>, FrameError> {
+    pub fn decode(
+        &self,
+        kind: ListKind,
+        encoded: &[&[u8]],
+        warnings: &mut Warnings,
+    ) -> Result<Vec<Arc<Item>>, FrameError> {
         check_size(kind, [encoded.len(), 0])?;
         let last = self.last.items.iter().filter(|_| !encoded.is_empty());
         let (last, mut size) = (BTreeMap::from_iter(last.map(|item| (&*item.encoded, item))), [0; 2]);
         let item = |encoded: &&[u8]| {
             let item = match last.get(encoded) {
                 Some(&item) => item.clone(),
-                None => self.shared(Item::decode(kind, encoded, notes)?),
+                None => self.shared(Item::decode(kind, encoded, warnings)?),
             };
             size = [0, 1].map(|at| size[at] + item.size()[at]);
             check_size(kind, size).map(|()| item)
@@ -128,13 +136,13 @@ impl List {
         kind: ListKind,
         encoded: &[&[u8]],
         is_new_frame: bool,
-        notes: &mut Notes,
+        warnings: &mut Warnings,
     ) -> Result<Comparison, FrameError> {
         if !encoded.is_empty() && self.is_settled_with(encoded, is_new_frame) {
             let sent = self.last.streaks.len();
             return Ok(Comparison { known: self.store.from_frames, sent, repeated: sent, ..Comparison::default() });
         }
-        let items = self.decode(kind, encoded, notes)?;
+        let items = self.decode(kind, encoded, warnings)?;
         let has_regulars = || self.last.streaks.values().any(|&streak| streak == REGULAR);
         let was_regular = self.is_current && has_regulars() && 2 * self.last.streaks.len() > self.store.from_frames;
         let comparison = Comparison { follows_gap: !self.is_current, was_regular, ..self.add(&items, false) };

@@ -17,7 +17,7 @@ pub use saved::SavedStatics;
 pub use store::Window;
 
 use super::FrameError;
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::StaticMode;
 use osiray_world::{Object, StaticContent};
 
@@ -72,12 +72,12 @@ pub struct StaticMemory {
 
 impl StaticMemory {
     /// The memory with the content of GroundTruthInit.
-    pub fn with_initial(&self, encoded: &Encoded, notes: &mut Notes) -> Result<Self, FrameError> {
+    pub fn with_initial(&self, encoded: &Encoded, warnings: &mut Warnings) -> Result<Self, FrameError> {
         let mut memory = self.clone();
         memory.take_model(encoded);
         for ((list, kind), encoded) in memory.lists.iter_mut().zip(ListKind::ALL).zip(&encoded.lists) {
             forget(list, true);
-            let mut items = list.decode(kind, encoded, notes)?;
+            let mut items = list.decode(kind, encoded, warnings)?;
             items.retain(|item| list.store.get(&item.key).is_none());
             list.add(&items, true);
             list.complete(kind, false, false)?;
@@ -91,7 +91,7 @@ impl StaticMemory {
         encoded: &Encoded,
         timing: Timing,
         mode: StaticMode,
-        notes: &mut Notes,
+        warnings: &mut Warnings,
     ) -> Result<Option<Updated>, FrameError> {
         let (is_new_frame, is_jump) = (timing != Timing::Again, matches!(timing, Timing::Back | Timing::Leap));
         let keeps_model = ["", &self.model_reference].contains(&encoded.model_reference.as_str());
@@ -101,13 +101,14 @@ impl StaticMemory {
         }
 
         let mut memory = self.clone();
-        let mut comparisons = memory.take(encoded, is_new_frame, notes)?;
+        let mut comparisons = memory.take(encoded, is_new_frame, warnings)?;
         let is_new_map = is_jump && (!keeps_model || absence::brings_map(&comparisons, timing == Timing::Back));
         if is_new_map {
             memory = self.without_map(comparisons[BOUNDARIES].joined(comparisons[LANES]));
-            comparisons = memory.take(encoded, true, notes)?;
+            comparisons = memory.take(encoded, true, warnings)?;
             if memory.lists.iter().zip(&self.lists).any(|(new, old)| new.store.size < old.store.size) {
-                notes.once("new map", || "a new run has begun, so the static content of the last is forgotten".into());
+                warnings
+                    .once("new map", || "a new run has begun, so the static content of the last is forgotten".into());
             }
         }
         let road = comparisons[BOUNDARIES].joined(comparisons[LANES]);
@@ -119,7 +120,10 @@ impl StaticMemory {
                 StaticMode::Cumulative => Vec::new(),
                 StaticMode::Whole => absence::all_absent(list),
             };
-            gone.first().filter(|_| mode == StaticMode::Auto).into_iter().for_each(|key| note_gone(kind, key, notes));
+            gone.first()
+                .filter(|_| mode == StaticMode::Auto)
+                .into_iter()
+                .for_each(|key| warn_of_gone(kind, key, warnings));
             gone.iter().for_each(|key| list.store.remove(key));
             if !list.is_current && is_new_frame && (road.is_whole_road() || !gone.is_empty()) {
                 // No member of this list came with the rest, so none comes regularly.
@@ -131,11 +135,16 @@ impl StaticMemory {
         Ok(Some(Updated { memory, is_new_map }))
     }
 
-    fn take(&mut self, frame: &Encoded, is_new: bool, notes: &mut Notes) -> Result<[Comparison; LISTS], FrameError> {
+    fn take(
+        &mut self,
+        frame: &Encoded,
+        is_new: bool,
+        warnings: &mut Warnings,
+    ) -> Result<[Comparison; LISTS], FrameError> {
         self.take_model(frame);
         let mut comparisons = [Comparison::default(); LISTS];
         for (index, kind) in ListKind::ALL.into_iter().enumerate() {
-            comparisons[index] = self.lists[index].take(kind, &frame.lists[index], is_new, notes)?;
+            comparisons[index] = self.lists[index].take(kind, &frame.lists[index], is_new, warnings)?;
         }
         Ok(comparisons)
     }
@@ -234,8 +243,8 @@ fn publish(list: &List, keys: Option<&BTreeSet<Key>>, kind: ListKind, content: &
     }
 }
 
-fn note_gone(kind: ListKind, key: &Key, notes: &mut Notes) {
-    notes.once("static member gone", || {
+fn warn_of_gone(kind: ListKind, key: &Key, warnings: &mut Warnings) {
+    warnings.once("static member gone", || {
         let member = if let Key::Id(id) = key { format!("{} {id}", kind.name()) } else { format!("a {}", kind.name()) };
         format!(
             "{member} is missing from a frame that repeats the other static content, so it is removed, as is any other like it; world.static_content can say how your producer sends"

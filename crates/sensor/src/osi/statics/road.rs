@@ -3,7 +3,7 @@
 use crate::osi::objects::{MAX_COORDINATE_M, MAX_SIZE_M};
 use crate::osi::osi3::{self, lane, lane_boundary};
 use crate::osi::values::{is_within, vector};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_world::{Boundary, BoundaryKind, BoundaryPoint, Lane, LaneKind, NO_OBJECT, Vec3};
 
 /// Of a line of paint or a wall.
@@ -13,7 +13,7 @@ const MAX_LENGTH_M: f64 = 1e6;
 const STRAY_M: f64 = 1000.0;
 
 /// The points of a line without the stray ones; none if the rest is absurd too.
-fn usable<T: Copy>(points: Vec<T>, position_m: fn(T) -> Vec3, name: &str, id: u64, notes: &mut Notes) -> Vec<T> {
+fn usable<T: Copy>(points: Vec<T>, position_m: fn(T) -> Vec3, name: &str, id: u64, warnings: &mut Warnings) -> Vec<T> {
     let is_stray = |at: usize| {
         let Some(&[before, point, after]) = points.get(at.saturating_sub(1)..at + 2) else { return false };
         let [before, point, after] = [before, point, after].map(position_m);
@@ -26,20 +26,20 @@ fn usable<T: Copy>(points: Vec<T>, position_m: fn(T) -> Vec3, name: &str, id: u6
         && steps_m().all(|step_m| step_m <= MAX_SIZE_M)
         && steps_m().sum::<f64>() <= MAX_LENGTH_M;
     if !is_usable {
-        notes.once(name, || {
+        warnings.once(name, || {
             format!("{name} {id} is left out, as is any other like it: a point is not a number within 1e9 m or is over 100 km from the next, or the line is over 1000 km long")
         });
         return Vec::new();
     }
     if kept.len() < points.len() {
-        notes.once("stray point", || {
+        warnings.once("stray point", || {
             format!("{name} {id} has a point over 1 km off its line, which is left out, as is any other like it")
         });
     }
     kept
 }
 
-pub fn boundary(message: &osi3::LaneBoundary, notes: &mut Notes) -> Option<Boundary> {
+pub fn boundary(message: &osi3::LaneBoundary, warnings: &mut Warnings) -> Option<Boundary> {
     use lane_boundary::{boundary_point::Dash, classification::Type};
     let (id, stated) = (message.id.map_or(NO_OBJECT, |id| id.value()), message.classification.unwrap_or_default());
     let kind = match stated.r#type() {
@@ -71,11 +71,11 @@ pub fn boundary(message: &osi3::LaneBoundary, notes: &mut Notes) -> Option<Bound
         last
     };
     let points: Vec<_> = message.boundary_line.iter().filter(|point| point.position.is_some()).map(point).collect();
-    let points = usable(points, |point| point.position_m, "lane boundary", id, notes);
+    let points = usable(points, |point| point.position_m, "lane boundary", id, warnings);
     (!points.is_empty()).then_some(Boundary { id, kind, points })
 }
 
-pub fn lane(message: osi3::Lane, notes: &mut Notes) -> Option<Lane> {
+pub fn lane(message: osi3::Lane, warnings: &mut Warnings) -> Option<Lane> {
     use lane::classification::{Subtype, Type};
     let (id, stated) = (message.id.map_or(NO_OBJECT, |id| id.value()), message.classification?);
     let kind = match (stated.r#type(), stated.subtype()) {
@@ -86,7 +86,7 @@ pub fn lane(message: osi3::Lane, notes: &mut Notes) -> Option<Lane> {
     };
     let ids = |ids: &[osi3::Identifier]| ids.iter().map(|id| id.value()).collect();
     let centre_line_m = stated.centerline.iter().map(|&point| vector(Some(point))).collect();
-    let centre_line_m = usable(centre_line_m, |point| point, "the centre line of lane", id, notes);
+    let centre_line_m = usable(centre_line_m, |point| point, "the centre line of lane", id, warnings);
     let sides = [ids(&stated.left_lane_boundary_id), ids(&stated.right_lane_boundary_id)];
     Some(Lane { id, kind, centre_line_m, sides, free: ids(&stated.free_lane_boundary_id) })
 }

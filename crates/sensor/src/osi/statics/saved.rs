@@ -9,7 +9,7 @@ use super::item::Item;
 use super::list::{List, REGULAR, Sending};
 use super::{ListKind, StaticMemory};
 use crate::osi::FrameError;
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct SavedStatics {
@@ -66,10 +66,10 @@ impl SavedList {
         }
     }
 
-    fn load(&self, kind: ListKind, notes: &mut Notes) -> Result<List, FrameError> {
+    fn load(&self, kind: ListKind, warnings: &mut Warnings) -> Result<List, FrameError> {
         let (mut list, mut items) = (List::default(), Vec::new());
         for (encoded, is_initial) in [(&self.initial, true), (&self.earlier, false), (&self.sent, false)] {
-            items = list.decode(kind, &Vec::from_iter(encoded.iter().map(Vec::as_slice)), notes)?;
+            items = list.decode(kind, &Vec::from_iter(encoded.iter().map(Vec::as_slice)), warnings)?;
             list.add(&items, is_initial);
         }
         let streaks = BTreeMap::from_iter(
@@ -90,11 +90,11 @@ impl StaticMemory {
     }
 
     /// A memory that holds the same content as the one that was saved, and takes further frames as that would.
-    pub fn from_saved(saved: &SavedStatics, notes: &mut Notes) -> Result<Self, FrameError> {
+    pub fn from_saved(saved: &SavedStatics, warnings: &mut Warnings) -> Result<Self, FrameError> {
         let mut memory = Self { model_reference: saved.model_reference.clone(), ..Self::default() };
         for (list, kind) in memory.lists.iter_mut().zip(ListKind::ALL) {
             if let Some(saved) = saved.lists.iter().find(|saved| saved.kind == kind as u32) {
-                *list = saved.load(kind, notes)?;
+                *list = saved.load(kind, warnings)?;
             }
         }
         memory.index_growing_lists();
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_restored_memory_goes_on_as_the_original_does() {
-        let (mut random, notes) = (SmallRng::seed_from_u64(1), &mut Notes::default());
+        let (mut random, warnings) = (SmallRng::seed_from_u64(1), &mut Warnings::default());
         let block = |id: u64| {
             let base = Some(osi3::BaseStationary { position: Some([id as f64; 3].into()), ..Default::default() });
             osi3::StationaryObject { id: Some((id / 2).into()), base, ..Default::default() }.encode_to_vec()
@@ -131,14 +131,14 @@ mod tests {
                 let timing =
                     [Timing::Next, Timing::Again, Timing::Back][random.random_range(0..14_usize).saturating_sub(11)];
                 let [original, restored] = memories.map(|memory| match step {
-                    0 => memory.with_initial(&frame, notes).unwrap(),
+                    0 => memory.with_initial(&frame, warnings).unwrap(),
                     _ => memory
-                        .updated(&frame, timing, Default::default(), notes)
+                        .updated(&frame, timing, Default::default(), warnings)
                         .unwrap()
                         .map_or(memory, |new| new.memory),
                 });
                 let stored = SavedStatics::decode(&*restored.saved().encode_to_vec()).unwrap();
-                memories = [original, StaticMemory::from_saved(&stored, notes).unwrap()];
+                memories = [original, StaticMemory::from_saved(&stored, warnings).unwrap()];
                 assert!(memories[0].saved() == memories[1].saved());
             }
         }

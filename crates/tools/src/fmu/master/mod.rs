@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::library::Platform;
 use super::types::{CO_SIMULATION, Callbacks, LogFormat, LogMessage, Text};
 use super::variables::Variable;
-use super::{Fmi, GUID, Layout, Status};
+use super::{Contents, Fmi, GUID, Status};
 
 type Component = *mut c_void;
 type Log = RefCell<Vec<(Status, String)>>;
@@ -47,10 +47,10 @@ impl Fmu {
         let binary = |fmi| folder.path().join(Platform::current().path(fmi));
         let fmi = [Fmi::V2, Fmi::V3].into_iter().find(|&fmi| binary(fmi).exists());
         let fmi = fmi.ok_or_else(|| io::Error::other("it has no library for this platform"))?;
-        // SAFETY: our library has no initialisers.
+        // SAFETY: this master is for the FMUs that osiray has just packed, whose library has no initialisers.
         let library = unsafe { Library::new(binary(fmi)) }.map_err(io::Error::other)?;
-        let layout = Layout::read(&folder.path().join("resources")).map_err(io::Error::other)?;
-        let variables = Variable::all(&layout, fmi).map(|variable| (variable.name(&layout), variable)).collect();
+        let contents = Contents::read(&folder.path().join("resources")).map_err(io::Error::other)?;
+        let variables = Variable::all(&contents, fmi).map(|variable| (variable.name(&contents), variable)).collect();
         let [get_port, set_port, do_step] = match fmi {
             Fmi::V2 => ["fmi2GetInteger", "fmi2SetInteger", "fmi2DoStep"],
             Fmi::V3 => ["fmi3GetBinary", "fmi3SetBinary", "fmi3DoStep"],

@@ -9,7 +9,7 @@ use url::Url;
 use super::Fault;
 
 /// Also of all the buffers of a glTF together.
-pub const MAX_FILE_BYTES: usize = 2 << 30;
+pub const MAX_ASSET_BYTES: usize = 2 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -49,7 +49,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
     // Opening a pipe or reading a device might never end, nor might a file that has more than its stated length.
     let length = match fs::metadata(path).map_err(|error| unreadable(&error))? {
         metadata if !metadata.is_file() => return Err(unreadable(&"it is not a regular file")),
-        metadata if metadata.len() > MAX_FILE_BYTES as u64 => return Err(unreadable(&"it is larger than 2 GiB")),
+        metadata if metadata.len() > MAX_ASSET_BYTES as u64 => return Err(unreadable(&"it is larger than 2 GiB")),
         metadata => metadata.len(),
     };
     let mut bytes = Vec::new();

@@ -8,7 +8,7 @@ use super::kind::Kind;
 use super::model::{Face, Freedom, Model, WheelNode};
 use super::trunk::trunk;
 use crate::{Bounds, Mesh, Object, Part, Pose, Rotation, Vec3, Wheel};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 
 #[derive(Debug)]
 pub struct FittedAsset {
@@ -90,7 +90,7 @@ impl FittedAsset {
     }
 
     /// Adds the parts, in the frame of the object's box.
-    pub fn fit(&self, object: &Object, wheels: &[Wheel], parts: &mut Vec<Part>, notes: &mut Notes) {
+    pub fn fit(&self, object: &Object, wheels: &[Wheel], parts: &mut Vec<Part>, warnings: &mut Warnings) {
         let filling_m = self.filling_m(object.size_m);
         // Where the box gives no size, the asset keeps its proportions; with no height, it stands on the position.
         let stated = object.size_m.component_div(&filling_m.size());
@@ -111,7 +111,8 @@ impl FittedAsset {
             let round = scale.z.min(half_m.x.min(half_m.z) / wheel.radius_m);
             let stated = wheels.iter().find(|stated| (stated.axle, stated.index) == (wheel.axle, wheel.index));
             let usual = Pose::from(wheel.centre_m.component_mul(&scale) + shift_m);
-            let pose = stated.map_or(usual, |stated| credible(stated, usual, wheel.radius_m * round, object.id, notes));
+            let pose =
+                stated.map_or(usual, |stated| credible(stated, usual, wheel.radius_m * round, object.id, warnings));
 
             let hub = pose.rotation * Vec3::y();
             let reach_m = hub.map(|cos| {
@@ -135,11 +136,11 @@ impl FittedAsset {
 }
 
 /// OSI's pose of a wheel, as far as that leaves it in the asset's arch and pointing forwards.
-fn credible(stated: &Wheel, usual: Pose, radius_m: f64, id: u64, notes: &mut Notes) -> Pose {
+fn credible(stated: &Wheel, usual: Pose, radius_m: f64, id: u64, warnings: &mut Warnings) -> Pose {
     let is_in_arch = (stated.pose.translation.vector - usual.translation.vector).norm() <= 0.5 * radius_m;
     let is_upright = (stated.pose.rotation * Vec3::y()).y >= 0.5;
     if !(is_in_arch && is_upright) {
-        notes.once("asset wheels", || {
+        warnings.once("asset wheels", || {
             format!("the wheel data of object {id}, and of any like it, does not suit its asset, whose wheels keep their places")
         });
     }

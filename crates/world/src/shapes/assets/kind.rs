@@ -8,16 +8,16 @@ pub enum Kind {
     Coach,
     Person,
     /// Anything else. The footprint is `None` where it is about square.
-    Other(Option<Footprint>),
+    Other(Option<PlanSize>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Footprint {
+pub enum PlanSize {
     Long,
     Wide,
 }
 
-impl Footprint {
+impl PlanSize {
     pub fn of(size: Vec2) -> Option<Self> {
         const CLEAR_RATIO: f64 = 1.2;
         (size.x > CLEAR_RATIO * size.y).then_some(Self::Long).or((size.y > CLEAR_RATIO * size.x).then_some(Self::Wide))
@@ -31,17 +31,17 @@ impl Kind {
         match object.class {
             Car | Van | Truck | Tractor | Bus | RailVehicle | OtherVehicle => Self::Coach,
             Pedestrian => Self::Person,
-            class if class.is_vehicle() || class == Animal => Self::Other(Some(Footprint::Long)),
-            Sign => Self::Other(Some(Footprint::Wide)),
-            _ => Self::Other(Footprint::of(object.size_m.xy()).filter(|_| object.size_m.xy().min() > 0.0)),
+            class if class.is_vehicle() || class == Animal => Self::Other(Some(PlanSize::Long)),
+            Sign => Self::Other(Some(PlanSize::Wide)),
+            _ => Self::Other(PlanSize::of(object.size_m.xy()).filter(|_| object.size_m.xy().min() > 0.0)),
         }
     }
 
     /// A person's is that of the shoulders.
-    pub fn footprint(self) -> Option<Footprint> {
+    pub fn footprint(self) -> Option<PlanSize> {
         match self {
-            Self::Coach => Some(Footprint::Long),
-            Self::Person => Some(Footprint::Wide),
+            Self::Coach => Some(PlanSize::Long),
+            Self::Person => Some(PlanSize::Wide),
             Self::Other(footprint) => footprint,
         }
     }

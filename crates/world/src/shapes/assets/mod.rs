@@ -27,7 +27,7 @@ use fitted::FittedAsset;
 use kind::Kind;
 
 use crate::{Material, Object, Part};
-use osiray_base::notes::Notes;
+use osiray_base::warnings::Warnings;
 use osiray_config::{AssetsConfig, ConfigError, ModelConfig, ModelSides};
 
 /// Bounds the memory where a producer gives each object a reference of its own.
@@ -44,13 +44,13 @@ pub struct Assets {
     config: AssetsConfig,
     /// Indices into `sources`; `None` for a reference that leads to no file.
     references: BTreeMap<String, Option<usize>>,
-    sources: Vec<Source>,
+    sources: Vec<AssetSource>,
     missing_named: usize,
 }
 
 /// A file with its settings, and what has been made of it.
 #[derive(Debug)]
-struct Source {
+struct AssetSource {
     path: PathBuf,
     config: ModelConfig,
     /// `None` where the file is broken.
@@ -92,40 +92,40 @@ impl Assets {
     }
 
     /// The asset that an object names. `material` is for the surfaces of which the asset tells nothing.
-    pub fn object(&mut self, object: &Object, material: &Material, notes: &mut Notes) -> Option<&FittedAsset> {
-        let index = self.source(&object.model_reference, notes)?;
+    pub fn object(&mut self, object: &Object, material: &Material, warnings: &mut Warnings) -> Option<&FittedAsset> {
+        let index = self.source(&object.model_reference, warnings)?;
         let source = &mut self.sources[index];
         let kind = Kind::of(object);
         let purpose = Purpose::Object { material: material.clone(), kind };
         let variant = source.objects.iter().position(|(known, _)| *known == purpose).unwrap_or_else(|| {
-            let asset = source.load(&self.config, &purpose, notes).map(|model| FittedAsset::new(model, kind));
+            let asset = source.load(&self.config, &purpose, warnings).map(|model| FittedAsset::new(model, kind));
             source.objects.push((purpose, asset));
             source.objects.len() - 1
         });
         source.objects[variant].1.as_ref()
     }
 
-    pub fn world(&mut self, reference: &str, notes: &mut Notes) -> Vec<Part> {
-        let Some(index) = self.source(reference, notes) else { return Vec::new() };
+    pub fn world(&mut self, reference: &str, warnings: &mut Warnings) -> Vec<Part> {
+        let Some(index) = self.source(reference, warnings) else { return Vec::new() };
         let source = &mut self.sources[index];
         let parts = source.world.take().unwrap_or_else(|| {
-            let model = source.load(&self.config, &Purpose::World, notes);
+            let model = source.load(&self.config, &Purpose::World, warnings);
             model.map_or(Vec::new(), |model| world_parts(&model, source.config.origin_m.into()))
         });
         source.world.insert(parts).clone()
     }
 
     /// Whether the settings ask for both sides of every face.
-    pub fn is_two_sided(&mut self, reference: &str, notes: &mut Notes) -> bool {
-        self.source(reference, notes).is_some_and(|index| self.sources[index].config.sides == ModelSides::Both)
+    pub fn is_two_sided(&mut self, reference: &str, warnings: &mut Warnings) -> bool {
+        self.source(reference, warnings).is_some_and(|index| self.sources[index].config.sides == ModelSides::Both)
     }
 
-    fn source(&mut self, reference: &str, notes: &mut Notes) -> Option<usize> {
+    fn source(&mut self, reference: &str, warnings: &mut Warnings) -> Option<usize> {
         if reference.is_empty() {
             return None;
         }
         if reference.len() > MAX_REFERENCE_BYTES {
-            notes
+            warnings
                 .once("long reference", || format!("a model_reference of over {MAX_REFERENCE_BYTES} bytes is ignored"));
             return None;
         }
@@ -133,11 +133,11 @@ impl Assets {
             return known;
         }
         let found =
-            search::find(&self.config, reference).map_err(|fault| self.report_missing(reference, &fault, notes));
+            search::find(&self.config, reference).map_err(|fault| self.report_missing(reference, &fault, warnings));
         let index = found.ok().map(|(path, config)| {
             let known = self.sources.iter().position(|source| source.path == path && source.config == config);
             known.unwrap_or_else(|| {
-                self.sources.push(Source { path, config, objects: Vec::new(), world: None });
+                self.sources.push(AssetSource { path, config, objects: Vec::new(), world: None });
                 self.sources.len() - 1
             })
         });
@@ -148,29 +148,29 @@ impl Assets {
         index
     }
 
-    fn report_missing(&mut self, reference: &str, fault: &str, notes: &mut Notes) {
+    fn report_missing(&mut self, reference: &str, fault: &str, warnings: &mut Warnings) {
         let names_a_mesh = Path::new(reference).has_root() && Format::of(Path::new(reference)).is_some();
         if self.config.folders.is_empty() && self.config.models.is_empty() && !names_a_mesh {
-            notes.once("no assets", || {
+            warnings.once("no assets", || {
                 format!("the input names 3D models, such as \"{reference}\", but world.assets has none, so generated shapes stand in")
             });
         } else if self.missing_named < MAX_MISSING_NAMED {
             self.missing_named += 1;
-            notes.once(reference, || unusable(reference, fault));
+            warnings.once(reference, || unusable(reference, fault));
         } else {
-            notes.once("many missing", || format!("over {MAX_MISSING_NAMED} assets are missing; no more are named"));
+            warnings.once("many missing", || format!("over {MAX_MISSING_NAMED} assets are missing; no more are named"));
         }
     }
 }
 
-impl Source {
-    fn load(&self, all: &AssetsConfig, purpose: &Purpose, notes: &mut Notes) -> Option<model::Model> {
+impl AssetSource {
+    fn load(&self, all: &AssetsConfig, purpose: &Purpose, warnings: &mut Warnings) -> Option<model::Model> {
         let name = self.path.to_string_lossy();
         let model = arranged(&self.path, &self.config, all, purpose)
-            .map_err(|fault| notes.once(&name, || unusable(&name, &fault)))
+            .map_err(|fault| warnings.once(&name, || unusable(&name, &fault)))
             .ok()?;
         if let Some(flaw) = &model.flaw {
-            notes.once(&name, || format!("in the asset \"{name}\", {flaw}"));
+            warnings.once(&name, || format!("in the asset \"{name}\", {flaw}"));
         }
         Some(model)
     }

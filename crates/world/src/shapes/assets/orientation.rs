@@ -3,7 +3,7 @@
 use nalgebra::Matrix3;
 
 use super::files::Format;
-use super::kind::{Footprint, Kind};
+use super::kind::{Kind, PlanSize};
 use super::model::{Face, Model};
 use super::role::End;
 use crate::{Bounds, Vec2, Vec3};
@@ -42,7 +42,7 @@ pub fn axes(config: &ModelConfig, format: Format, model: &Model, kind: Option<Ki
         }
         let by_shape = || {
             let size = if kind == Kind::Person { shoulders(model, &bounds, up) } else { bounds }.size();
-            let own = Footprint::of(Vec2::new(size.dot(&ahead).abs(), size.dot(&across).abs()))?;
+            let own = PlanSize::of(Vec2::new(size.dot(&ahead).abs(), size.dot(&across).abs()))?;
             Some(if own == kind.footprint()? { ahead } else { across })
         };
         let by_convention = if format == Format::Gltf { across } else { ahead };

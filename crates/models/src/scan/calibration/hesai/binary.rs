@@ -2,7 +2,7 @@
 
 use crate::scan::calibration::{Calibration, channel_count};
 use crate::scan::table::{Channel, Deviation};
-use osiray_base::sheet::{Parsed, bounded};
+use osiray_base::csv_table::{Parsed, bounded};
 use osiray_config::Direction;
 
 const CHECKSUM_BYTES: usize = 32;

@@ -4,7 +4,7 @@ pub(super) mod binary;
 pub(super) mod times;
 
 use super::{Channel, Numbered, Parsed, numbered_channels};
-use osiray_base::sheet::{Column, Sheet};
+use osiray_base::csv_table::{Column, CsvTable};
 
 const NUMBER: Column = Column { names: &["Channel", "Laser id"], limits: [0.0, 1e6] };
 const ELEVATION: Column = Column { names: &["Elevation", "Elevation (deg)", "vertical_angle"], limits: [-90.0, 90.0] };
@@ -25,14 +25,14 @@ pub(super) fn without_version(text: &str) -> &str {
     text.find('\n').filter(|_| has_version).map_or(text, |end| &text[end..])
 }
 
-pub(super) fn has_angles(sheet: &Sheet) -> bool {
-    sheet.has(&ELEVATION)
+pub(super) fn has_angles(csv: &CsvTable) -> bool {
+    csv.has(&ELEVATION)
 }
 
-pub(super) fn channels(sheet: &Sheet) -> Parsed<Vec<Channel>> {
+pub(super) fn channels(csv: &CsvTable) -> Parsed<Vec<Channel>> {
     let entry = |(line, [number, elevation_deg, clockwise_deg]): (u64, [f64; 3])| {
         let value = Channel { elevation_deg, azimuth_offset_deg: -clockwise_deg, ..Channel::default() };
         Numbered { line, number, value }
     };
-    numbered_channels(sheet.rows([&NUMBER, &ELEVATION, &AZIMUTH])?.into_iter().map(entry).collect(), 1)
+    numbered_channels(csv.rows([&NUMBER, &ELEVATION, &AZIMUTH])?.into_iter().map(entry).collect(), 1)
 }

@@ -4,7 +4,7 @@ use super::NUMBER;
 use crate::scan::calibration::cells::{Row, rows};
 use crate::scan::calibration::{Numbered, in_order, sheet};
 use crate::scan::firing::Cycle;
-use osiray_base::sheet::{Column, Parsed, Sheet, at_line};
+use osiray_base::csv_table::{Column, CsvTable, Parsed, at_line};
 
 const LIMITS_US: [f64; 2] = [-1e6, 1e6];
 const LIMITS_NS: [f64; 2] = [-1e9, 1e9];
@@ -14,7 +14,7 @@ const TIME_NS: Column = Column { names: &["fire time(ns)"], limits: LIMITS_NS };
 const EVEN_SCANS: Column = Column { names: &["Even_fire time(ns)"], limits: LIMITS_NS };
 
 /// The layouts whose headings take several lines.
-enum Layout {
+enum ColumnOrder {
     /// The Pandar128's: nanoseconds for far and for near targets, and 0 for a channel that rests.
     ByRange,
     /// The OT128's: microseconds, and a dash for a channel that rests.
@@ -23,7 +23,7 @@ enum Layout {
     Loops,
 }
 
-impl Layout {
+impl ColumnOrder {
     /// Also gives the rows from the one that names the modes, so a title does no harm.
     fn of(rows: &[Row]) -> Option<(Self, &[Row])> {
         let layouts = [
@@ -40,24 +40,24 @@ impl Layout {
 }
 
 pub fn are_in_rows(rows: &[Row]) -> bool {
-    Layout::of(rows).is_some()
+    ColumnOrder::of(rows).is_some()
 }
 
-pub fn are_in_sheet(sheet: &Sheet) -> bool {
-    [TIME_US, TIME_NS, EVEN_SCANS].iter().any(|column| sheet.has(column))
+pub fn are_in_sheet(csv: &CsvTable) -> bool {
+    [TIME_US, TIME_NS, EVEN_SCANS].iter().any(|column| csv.has(column))
 }
 
 /// The cycle of each of the sensor's modes, for `count` channels.
 pub fn modes(text: &str, count: usize) -> Parsed<Vec<Cycle>> {
     let rows = rows(text)?;
-    let modes = match Layout::of(&rows) {
-        Some((Layout::ByRange, rows)) => by_mode(&rows[0], &rows[2..], 2, count, |row, place| {
+    let modes = match ColumnOrder::of(&rows) {
+        Some((ColumnOrder::ByRange, rows)) => by_mode(&rows[0], &rows[2..], 2, count, |row, place| {
             row.number(place, "a time", LIMITS_NS).map(|time_ns| (time_ns != 0.0).then_some(time_ns / 1e3))
         })?,
-        Some((Layout::ByState, rows)) => by_mode(&rows[0], &rows[2..], 1, count, |row, place| {
+        Some((ColumnOrder::ByState, rows)) => by_mode(&rows[0], &rows[2..], 1, count, |row, place| {
             (row.text(place) != "-").then(|| row.number(place, "a time", LIMITS_US)).transpose()
         })?,
-        Some((Layout::Loops, rows)) => vec![loops(&rows[1], &rows[2..], count)?],
+        Some((ColumnOrder::Loops, rows)) => vec![loops(&rows[1], &rows[2..], count)?],
         // The unit's Greek letter is lost in a file that is not UTF-8.
         None => vec![plain(&sheet(&text.replace("\u{fffd}s", "us"))?, count)?],
     };
@@ -73,13 +73,13 @@ fn of_channels<T>(entries: Vec<Numbered<T>>, count: usize) -> Parsed<Vec<T>> {
     in_order(entries, 1)
 }
 
-fn plain(sheet: &Sheet, count: usize) -> Parsed<Cycle> {
-    if sheet.has(&EVEN_SCANS) {
+fn plain(csv: &CsvTable, count: usize) -> Parsed<Cycle> {
+    if csv.has(&EVEN_SCANS) {
         return Err("its times differ between even and odd scans, as the ATX's do, and that is not modelled".into());
     }
-    let (column, per_us) = if sheet.has(&TIME_NS) { (TIME_NS, 1e3) } else { (TIME_US, 1.0) };
+    let (column, per_us) = if csv.has(&TIME_NS) { (TIME_NS, 1e3) } else { (TIME_US, 1.0) };
     let entry = |(line, [number, time]): (u64, [f64; 2])| Numbered { line, number, value: Some(time / per_us) };
-    Ok(Cycle(vec![of_channels(sheet.rows([&NUMBER, &column])?.into_iter().map(entry).collect(), count)?]))
+    Ok(Cycle(vec![of_channels(csv.rows([&NUMBER, &column])?.into_iter().map(entry).collect(), count)?]))
 }
 
 /// `heading` names the mode of each cell. Of every `stride` cells the first counts, which is that of far targets.

@@ -41,7 +41,7 @@ struct Run {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct View {
+pub struct BufferView {
     buffer: usize,
     #[serde(default)]
     byte_offset: usize,
@@ -51,7 +51,7 @@ pub struct View {
 
 pub struct Data<'a> {
     pub accessors: &'a [Accessor],
-    pub views: &'a [View],
+    pub views: &'a [BufferView],
     pub buffers: &'a [Cow<'a, [u8]>],
 }
 

@@ -11,16 +11,16 @@ mod primitive;
 use std::collections::BTreeSet;
 use std::{borrow::Cow, path::Path};
 
-use accessor::{Accessor, Data, View};
+use accessor::{Accessor, BufferView, Data};
 use cutout::{Colour, Image, TextureSource};
 use data_url::DataUrl;
 pub use glb::{Glb, container};
 use nalgebra::{Matrix4, Quaternion};
-use primitive::{Primitive, Triangles};
+use primitive::{Primitive, PrimitiveTriangles};
 use serde::Deserialize;
 
 use super::Fault;
-use super::files::{self, MAX_FILE_BYTES, in_file, named_by_uri, parse_json};
+use super::files::{self, MAX_ASSET_BYTES, in_file, named_by_uri, parse_json};
 use super::model::{Face, Freedom, Model, Mount, Surface, WheelNode, transformed};
 use super::role::Role;
 use crate::{Rotation, Sides, Vec3};
@@ -30,27 +30,27 @@ use crate::{Rotation, Sides, Vec3};
 struct Document {
     extensions_required: Vec<String>,
     scene: usize,
-    scenes: Vec<Scene>,
-    nodes: Vec<Node>,
+    scenes: Vec<GltfScene>,
+    nodes: Vec<GltfNode>,
     meshes: Vec<Mesh>,
     skins: Vec<Skin>,
     materials: Vec<Material>,
     textures: Vec<TextureSource>,
     images: Vec<Image>,
     accessors: Vec<Accessor>,
-    buffer_views: Vec<View>,
+    buffer_views: Vec<BufferView>,
     buffers: Vec<Buffer>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
-struct Scene {
+struct GltfScene {
     nodes: Vec<usize>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
-struct Node {
+struct GltfNode {
     name: String,
     children: Vec<usize>,
     mesh: Option<usize>,
@@ -113,7 +113,7 @@ pub fn read(path: &Path) -> Result<Model, Fault> {
     for bytes in document.buffers.iter().map(buffer) {
         let bytes: Cow<[u8]> = bytes?;
         total_bytes += bytes.len();
-        if total_bytes > MAX_FILE_BYTES {
+        if total_bytes > MAX_ASSET_BYTES {
             return Err(in_file(path, "its buffers are larger than 2 GiB"));
         }
         buffers.push(bytes);
@@ -213,15 +213,15 @@ impl Document {
 
 impl Mesh {
     /// Its primitives that have triangles, and how many those are.
-    fn open<'a>(&self, data: &Data<'a>) -> Result<(Vec<Triangles<'a>>, usize), Fault> {
+    fn open<'a>(&self, data: &Data<'a>) -> Result<(Vec<PrimitiveTriangles<'a>>, usize), Fault> {
         let opened = self.primitives.iter().filter_map(|primitive| primitive.open(data).transpose());
-        let primitives: Vec<Triangles> = opened.collect::<Result<_, _>>()?;
+        let primitives: Vec<PrimitiveTriangles> = opened.collect::<Result<_, _>>()?;
         let count = primitives.iter().map(|triangles| triangles.count).fold(0, usize::saturating_add);
         Ok((primitives, count))
     }
 }
 
-impl Node {
+impl GltfNode {
     fn transform(&self) -> Matrix4<f64> {
         self.matrix.map(|columns| Matrix4::from_column_slice(&columns)).unwrap_or_else(|| {
             let rotation =

@@ -20,7 +20,7 @@ pub struct Primitive {
     mode: Option<u32>,
 }
 
-pub struct Triangles<'a> {
+pub struct PrimitiveTriangles<'a> {
     pub count: usize,
     pub material: Option<usize>,
     mode: u32,
@@ -31,7 +31,7 @@ pub struct Triangles<'a> {
 
 impl Primitive {
     /// `None` if it has no triangles, as with points and lines.
-    pub fn open<'a>(&self, data: &Data<'a>) -> Result<Option<Triangles<'a>>, Fault> {
+    pub fn open<'a>(&self, data: &Data<'a>) -> Result<Option<PrimitiveTriangles<'a>>, Fault> {
         let (Some(&positions), mode @ LIST..=FAN) = (self.attributes.get("POSITION"), self.mode.unwrap_or(LIST)) else {
             return Ok(None);
         };
@@ -40,11 +40,18 @@ impl Primitive {
         let indices = self.indices.map(|accessor| data.elements(accessor)).transpose()?;
         let corners = indices.as_ref().map_or(positions.count, |indices| indices.count);
         let count = if mode == LIST { corners / 3 } else { corners.saturating_sub(2) };
-        Ok((count > 0).then_some(Triangles { count, material: self.material, mode, positions, texture, indices }))
+        Ok((count > 0).then_some(PrimitiveTriangles {
+            count,
+            material: self.material,
+            mode,
+            positions,
+            texture,
+            indices,
+        }))
     }
 }
 
-impl Triangles<'_> {
+impl PrimitiveTriangles<'_> {
     /// Calls `visit` with the corners and texture coordinates of each.
     pub fn visit(&self, mut visit: impl FnMut([Vec3; 3], [[f32; 2]; 3]) -> Result<(), Fault>) -> Result<(), Fault> {
         let vertex =
