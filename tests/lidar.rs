@@ -40,14 +40,15 @@ fn every_preset_detects_its_data_sheets_target_at_its_data_sheets_rate() {
     let mut physical = 0;
     for name in preset_names() {
         let preset = config(name, "");
-        let Some(csv) = preset.lidar.detection else { continue };
+        let Some(data_sheet) = preset.lidar.detection else { continue };
         let physics = format!("lidar={} beam={}", serde_json::json!(preset.lidar), serde_json::json!(preset.beam));
-        for (range_m, reflectivity) in
-            [(csv.range_m, csv.reflectivity)].into_iter().chain(csv.second.map(|at| (at.range_m, at.reflectivity)))
+        for (range_m, reflectivity) in [(data_sheet.range_m, data_sheet.reflectivity)]
+            .into_iter()
+            .chain(data_sheet.second.map(|at| (at.range_m, at.reflectivity)))
         {
             assert!(range_m <= preset.range.max_m, "{name} cannot reach its own data sheet's range");
             let settings = format!("{physics} lidar.materials.concrete.diffuse={reflectivity}");
-            assert_chance(detected(&settings, wall(range_m, 0.0)), csv.probability);
+            assert_chance(detected(&settings, wall(range_m, 0.0)), data_sheet.probability);
         }
         physical += 1;
     }
@@ -68,9 +69,9 @@ fn detection_follows_the_range_equation() {
 
 #[test]
 fn a_second_range_sets_the_exponent() {
-    let csv = r#"lidar.detection={"range_m":45,"second":{"range_m":100,"reflectivity":0.8}}"#;
-    assert_near(config("ideal", csv).lidar.detection.unwrap().range_exponent(), 2.6, 0.01);
-    assert_near(detected(csv, wall(55.0, 0.0)), 0.5, 0.02);
+    let data_sheet = r#"lidar.detection={"range_m":45,"second":{"range_m":100,"reflectivity":0.8}}"#;
+    assert_near(config("ideal", data_sheet).lidar.detection.unwrap().range_exponent(), 2.6, 0.01);
+    assert_near(detected(data_sheet, wall(55.0, 0.0)), 0.5, 0.02);
 }
 
 #[test]

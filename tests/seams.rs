@@ -171,3 +171,21 @@ fn beams_know_their_laser_and_their_firing() {
         assert_eq!(beams[beams.len() - 1].firing == 0, sensor.pattern().firing_count() == 1, "{name}");
     }
 }
+
+#[test]
+fn an_error_of_a_file_has_a_kind_and_the_writers_can_go_to_another_thread() {
+    use osiray::files::{FileErrorKind, Origin, Parameter, Recorder, Trace, TraceKind, TraceSelection};
+    fn can_be_sent<T: Send>() {}
+    can_be_sent::<Recorder>();
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.osi");
+    let kind = |channel| {
+        let selection = TraceSelection { wanted: TraceKind::SCENES, channel, stated: None };
+        Trace::open(&Origin::File(path.clone()), selection).and_then(|mut trace| trace.kind()).unwrap_err().kind
+    };
+    assert_eq!(kind(None), FileErrorKind::Io(std::io::ErrorKind::NotFound));
+    std::fs::write(&path, [3, 0, 0, 0, 255, 255, 255]).unwrap();
+    assert_eq!(kind(None), FileErrorKind::Content);
+    assert_eq!(kind(Some("roof")), FileErrorKind::Parameter(Parameter::Channel));
+}

@@ -273,7 +273,7 @@ fn no_ray_slips_through_an_edge_or_a_corner() {
         scene.bodies.push(body);
         let pattern = Pattern::from_beams(beams);
         for level in Level::available() {
-            // A sub_rays's sub-rays take other arithmetic, so one of them is aimed there too.
+            // A wide beam's sub-rays take other arithmetic, so one of them is aimed there too.
             let samplings = [None, Some(SubRays::new([[0.0; 2], [1e-3, 2e-3]].into_iter()))];
             let hits = samplings.iter().flat_map(|sub_rays| {
                 ScanTracer::new(level, &pattern.packet_tree, sub_rays.as_ref()).first_hits(&scene, MAX_RANGE_M)

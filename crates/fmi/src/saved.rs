@@ -161,7 +161,7 @@ impl Snapshot {
         Ok(Self { contents: contents.clone(), state, memory, serialised: Default::default() })
     }
 
-    pub fn require_layout(&self, contents: &Contents) -> Result<(), String> {
+    pub fn require_contents(&self, contents: &Contents) -> Result<(), String> {
         require_shape(contents, shape(&self.contents))
     }
 }

@@ -27,7 +27,7 @@ pub enum Parameter {
 /// What kind of fault a [`FileError`] is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileErrorKind {
-    /// The system has refused to read or write.
+    /// It cannot be opened, read or written.
     Io(io::ErrorKind),
     /// What the file holds is damaged or of no use.
     Content,
@@ -73,10 +73,14 @@ impl FileError {
     /// Any error, under the name of the file that it arose in.
     pub fn of(path: &Path, cause: impl Into<Box<dyn Error>>) -> Self {
         let cause = cause.into();
-        let kind = match (cause.downcast_ref::<io::Error>(), cause.downcast_ref::<ParameterError>()) {
-            (Some(error), _) => FileErrorKind::Io(error.kind()),
-            (_, Some(error)) => FileErrorKind::Parameter(error.parameter),
-            _ => FileErrorKind::Content,
+        let kind = if let Some(error) = cause.downcast_ref::<io::Error>() {
+            // Decoders report damage as these.
+            let is_damage = matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof);
+            if is_damage { FileErrorKind::Content } else { FileErrorKind::Io(error.kind()) }
+        } else if let Some(error) = cause.downcast_ref::<ParameterError>() {
+            FileErrorKind::Parameter(error.parameter)
+        } else {
+            cause.downcast_ref::<Self>().map_or(FileErrorKind::Content, |inner| inner.kind)
         };
         Self { kind, ..Self::new(path, cause) }
     }

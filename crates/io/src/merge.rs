@@ -85,11 +85,9 @@ impl Merger {
                 true => mounting,
                 false => pose.vehicle().inv_mul(&scan.pose.vehicle()) * mounting,
             };
-            let age_s = (end_ns - scan.points.end_ns) as f64 / 1e9;
             for position_m in &mut scan.points.position_m {
                 *position_m = placed(&to_vehicle, Vec3::from(position_m.map(f64::from))).cast().into();
             }
-            scan.points.time_s.iter_mut().for_each(|time_s| *time_s -= age_s);
             points.append(&mut scan.points);
             self.spare.push(scan.points);
         }

@@ -49,8 +49,9 @@ macro_rules! point_fields {
         }
 
         impl PointCloud {
-            /// Removes all points and keeps their memory.
+            /// Removes all points and their grid, and keeps their memory.
             pub fn clear(&mut self) {
+                self.grid = None;
                 $(self.$name.clear();)+
                 self.class.clear();
                 self.sensor.clear();
@@ -64,8 +65,13 @@ macro_rules! point_fields {
                 self.sensor.push(sensor);
             }
 
-            /// Moves all points of `other` to the end of this cloud.
+            /// Moves all points of `other` to the end of this cloud. Their times then count from this cloud's end, and
+            /// neither has a grid. Their positions stay as they are.
             pub fn append(&mut self, other: &mut Self) {
+                let age_s = (self.end_ns - other.end_ns) as f64 / 1e9;
+                other.time_s.iter_mut().for_each(|time_s| *time_s -= age_s);
+                self.grid = None;
+                other.grid = None;
                 $(self.$name.append(&mut other.$name);)+
                 self.class.append(&mut other.class);
                 self.sensor.append(&mut other.sensor);

@@ -34,7 +34,8 @@ impl Rig {
     }
 
     /// A rig whose static world starts from `map`, which readers of maps have checked. Static content from OSI is
-    /// added to it, and replaces a member with the same id. Like the settings, the map is no part of a saved state.
+    /// added to it, and within its window replaces a member of the same list with the same id. Like the settings, the
+    /// map is no part of a saved state, and none of its objects can carry a sensor.
     #[doc(hidden)]
     pub fn with_map(config: RigConfig, map: &StaticContent) -> Result<Self, ConfigError> {
         let (names, configs): (Vec<_>, Vec<_>) = config.completed()?.sensors.into_iter().unzip();

@@ -33,7 +33,8 @@ pub(crate) struct Instance {
     pub scale: [f32; 3],
     /// `None` if the body rests while the rays are fired.
     pub motion: Option<SteadyMotion>,
-    /// In the local coordinates of its own firing time, no ray starts farther than this from the eye.
+    /// A ray's origin and a point of the body part by at most this from where the eye and that point are in the middle
+    /// of the block.
     pub spread_m: f32,
 }
 
@@ -59,7 +60,7 @@ impl Instance {
         let eye_m = world_to_local * (sensor.position_m - pose.translation.vector);
         let bounds = body.part.local_bounds();
 
-        // A ray starts off the eye by its own origin, by the sensor's way against the body, and by the body's turn.
+        // The spread is made of the ray's own origin, the sensor's way against the body, and the body's swing.
         // Traffic mostly moves alike, so the relative way is much less than either's own.
         let velocity_m_s = |motion: &SteadyMotion| Vec3::from(motion.velocity_m_s.map(f64::from));
         let relative_m_s = to_local * velocity_m_s(&sensor.motion) - velocity_m_s(&motion);
@@ -107,7 +108,7 @@ impl Instance {
         let far = boxes.max.max(-boxes.min);
         let error_m = (far.x + far.y + far.z + eye_m.taxicab_length()) * RELATIVE_ERROR;
         // The slab test rounds a coordinate six times (stretch, eye, margin, origin, reciprocal, product), which is two
-        // error bounds. Two more hold the widened edges of the triangles within. Compare Ize, "Robust BVH ray
+        // error bounds. Two more are a reserve for the widened edges within. Compare Ize, "Robust BVH ray
         // traversal" (2013).
         let mut margin_m = error_m * 4.0;
         // Growing a box moves its corners by the root of 3 times the margin.

@@ -41,7 +41,7 @@ struct BodyBvh {
 }
 
 impl<'a> SceneBvh<'a> {
-    /// Holds the widened edges of a body's triangles, which is a few ten-millionths of a range of up to 10 km.
+    /// Covers the rounding of the eye and the direction to f32, which is a few ten-millionths of a range of up to 10 km.
     const MARGIN_M: f64 = 0.01;
 
     /// It serves rays in the last `duration_s` of the scan.

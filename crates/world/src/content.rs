@@ -200,7 +200,8 @@ fn overlaid<T>(upper: &List<T>, lower: &List<T>, id: fn(&T) -> u64) -> List<T> {
     if upper.is_empty() || lower.is_empty() {
         return if lower.is_empty() { upper } else { lower }.clone();
     }
-    let kept = lower.iter().filter(|member| upper.binary_search_by_key(&id(member), |other| id(other)).is_err());
+    let is_replaced = |own: u64| own != super::NO_OBJECT && upper.binary_search_by_key(&own, |other| id(other)).is_ok();
+    let kept = lower.iter().filter(|member| !is_replaced(id(member)));
     sorted(upper.iter().chain(kept), id)
 }
 

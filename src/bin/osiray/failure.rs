@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use osiray::config::ConfigError;
-use osiray::files::{FileError, FileErrorKind, Parameter, ParameterError};
+use osiray::files::{FileError, FileErrorKind, Parameter, ParameterError, Trace};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -71,6 +71,12 @@ pub fn explained(error: &FileError) -> String {
         FileErrorKind::Parameter(parameter) => format!("{error}; see {}", option_for(parameter)),
         FileErrorKind::Io(_) | FileErrorKind::Content => error.to_string(),
     }
+}
+
+/// What the user should know of a trace at the start, with the option that picks otherwise.
+pub fn note_on(trace: &Trace) -> Option<String> {
+    let hint = trace.noted_parameter().map(|parameter| format!("; {} picks another", option_for(parameter)));
+    trace.note().map(|note| format!("{note}{}", hint.unwrap_or_default()))
 }
 
 impl From<FileError> for Failure {

@@ -105,7 +105,7 @@ impl Pass<'_> {
             self.stored(Scans::open(path, self.config.output.elevation_positive)?)?
         } else {
             let mut trace = self.plot.input.open(&Origin::File(path.clone()), TraceKind::ALL)?;
-            trace.note().iter().for_each(|note| self.tell("note", note));
+            crate::failure::note_on(&trace).iter().for_each(|note| self.tell("note", note));
             if trace.kind()? == Some(TraceKind::SensorData) {
                 self.recorded(trace)?
             } else {

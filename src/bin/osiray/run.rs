@@ -65,7 +65,7 @@ impl Run {
         let mut recorder = Recorder::new(recording, &rig)?;
         let interruption = Interruption::watch()?;
         let mut trace = self.input.open(&origin, TraceKind::SCENES)?;
-        trace.note().iter().for_each(|note| tell("note", note));
+        crate::failure::note_on(&trace).iter().for_each(|note| tell("note", note));
 
         let (bar, start, mut scans) = (progress_bar(&origin), Instant::now(), 0);
         let mut is_cut_short = false;

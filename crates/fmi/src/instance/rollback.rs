@@ -21,7 +21,7 @@ impl Instance {
 
     /// Takes a state of this instance or of any other with the same settings. An error changes nothing.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Outcome {
-        snapshot.require_layout(&self.contents)?;
+        snapshot.require_contents(&self.contents)?;
         let mut state = snapshot.state.clone();
         // The file is this instance's own: another that took the name with the state would overwrite it.
         state.values.set(Key::Record.of(0), self.state.values[Key::Record.of(0)].clone());

@@ -12,7 +12,7 @@ pub fn open<const N: usize>(path: &Path, wanted: Wanted<N>) -> Parsed<Rows<N>> {
     let length = path.metadata()?.len();
     // nuScenes has five values to a point, which would often pass the check of the length.
     if path.file_stem().is_some_and(|stem| Path::new(stem).extension().is_some_and(|ending| ending == "pcd")) {
-        return Err("is named like a nuScenes scan; a .bin file must have KITTI's four values to a point".into());
+        return Err("is named like a nuScenes sweep; a .bin file must have KITTI's four values to a point".into());
     }
     if !length.is_multiple_of(POINT_LENGTH) {
         return Err(format!("has {length} bytes, but a KITTI scan has {POINT_LENGTH} to each point").into());

@@ -1,4 +1,4 @@
-//! Points in the Point LoadedCloud Library's binary format.
+//! Points in the Point Cloud Library's binary format.
 
 use std::fs::File;
 use std::io::{self, Write};

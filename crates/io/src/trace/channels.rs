@@ -130,8 +130,7 @@ impl Channels {
             let others = self.channels.iter().filter(|(_, other)| other.topic != *topic);
             let (maps, rest): (Vec<_>, Vec<_>) = others.partition(|&(&id, other)| self.is_map(id, other));
             let has_rivals = rest.iter().any(|(_, other)| self.schema(other).starts_with("osi3."));
-            let note = (choice.channel.is_none() && has_rivals)
-                .then(|| format!("reading the channel \"{topic}\", which is one of several"));
+            let note = (choice.channel.is_none() && has_rivals).then(|| format!("reading the channel \"{topic}\""));
             let warning = maps.first().map(|(_, map)| {
                 let (name, schema) = (&map.topic, self.schema(map));
                 format!("the map in the channel \"{name}\" ({schema}) is not used; the world is what \"{topic}\" holds")

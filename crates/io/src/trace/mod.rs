@@ -149,6 +149,11 @@ impl Trace {
         self.note.as_deref()
     }
 
+    /// The parameter that could change what [`Self::note`] tells of.
+    pub fn noted_parameter(&self) -> Option<crate::Parameter> {
+        self.listing.as_ref().map(|_| crate::Parameter::Channel)
+    }
+
     /// Which message it gives. `None` until a live source has given enough to tell.
     pub fn kind(&mut self) -> Result<Option<TraceKind>, FileError> {
         while self.kind.is_none() {

@@ -28,7 +28,8 @@ impl Footprint {
             .unwrap_or(0);
         // The power beyond a ring's outer edge, and that power times its mean squared radius.
         let beyond = |ring: usize| {
-            let square = ((ring as f64 + 0.5) / (rings as f64 + 0.5)).powi(2);
+            let radius = (ring as f64 + 0.5) / (rings as f64 + 0.5);
+            let square = radius * radius;
             let power = if ring < rings { libm::exp(-2.0 * square) } else { 0.0 };
             [power, power * (square + 0.5)]
         };

@@ -54,7 +54,7 @@ impl CloudFormat {
         self.has_pulses || self.has_own_angles
     }
 
-    /// The packet and the lane that hold an echo of a slot of the packet_tree.
+    /// The packet and the lane that hold an echo of a slot of the packet tree.
     #[inline(always)]
     pub fn place(&self, slot: u32, echo: usize) -> (usize, usize) {
         (slot as usize / LANES * self.echoes + echo, slot as usize % LANES)

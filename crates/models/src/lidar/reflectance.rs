@@ -152,7 +152,7 @@ fn tabulate(measured: &Measured, wavelength_m: f64) -> Vec<f32> {
     let near = measured.tables.iter().filter(|table| distance_m(table) <= wavelength_m / 10.0);
     let rows = near.min_by(|a, b| distance_m(a).total_cmp(&distance_m(b))).map_or(&[][..], |table| &table.by_incidence);
     let at = |step: usize| {
-        let cos_incidence = (step as f64 / STEPS as f64).powi(2);
+        let cos_incidence = (step * step) as f64 / (STEPS * STEPS) as f64;
         let incidence_rad = libm::acos(cos_incidence);
         let &[[from_rad, from], [to_rad, to]] =
             rows.windows(2).find(|pair| (pair[0][0]..=pair[1][0]).contains(&incidence_rad))?

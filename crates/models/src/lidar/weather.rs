@@ -63,7 +63,8 @@ impl Fog {
                 * STEP_M
         };
         let layers: Vec<f64> = (0..3 * pulse_steps).map(|step| scattered(at_m(step))).collect();
-        let pulse: Vec<f64> = (0..pulse_steps).map(|step| libm::sin(PI * at_m(step) / FOG_PULSE_M).powi(2)).collect();
+        let pulse: Vec<f64> =
+            (0..pulse_steps).map(|step| libm::sin(PI * at_m(step) / FOG_PULSE_M)).map(|sin| sin * sin).collect();
         // The power received while the middle of the pulse is at each range.
         let power = |step: usize| {
             layers[..step + pulse_steps / 2].iter().rev().zip(&pulse).map(|(layer, pulse)| layer * pulse).sum()
@@ -71,7 +72,7 @@ impl Fog {
         let profile: Vec<f64> = (0..2 * pulse_steps).map(power).collect();
 
         let (peak, peak_power) = profile.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).expect("it has steps");
-        let reflectivity = PI * peak_power * at_m(peak).powi(2);
+        let reflectivity = PI * peak_power * (at_m(peak) * at_m(peak));
         let share_per_power = 256.0 / profile.iter().sum::<f64>();
         let (mut ranges_m, mut filled) = (Vec::new(), 0.5);
         for (step, power) in profile.iter().enumerate() {

@@ -75,7 +75,7 @@ impl BeamLayout {
     }
 }
 
-/// The field of bounds runs from edge to edge, so the centre lines span one beam's width less.
+/// The field of view runs from edge to edge, so the centre lines span one beam's width less.
 fn even(sensor: &SensorConfig) -> Vec<Beam> {
     let (mut scan, [wide_deg, high_deg]) = (sensor.scan.clone(), sensor.beam.widths_deg());
     scan.azimuth.fov_deg -= wide_deg;

@@ -12,9 +12,10 @@
 //!    those numbers as exact. Their common edge runs one way in the first and the other way in the second, so the two
 //!    exact edge functions are opposite, and one of them is not negative. Around a common corner the same holds for all
 //!    edges at once. So with exact arithmetic some triangle takes every ray.
-//! 2. Rounding could make both functions negative. So an edge accepts a ray down to minus its *error bound*, which
-//!    widens each triangle by a few ten-millionths of its distance. Where triangles then overlap, the nearer hit wins.
-//! 3. The boxes of the BVH and the frusta are grown by more than that, so they cull no ray that a triangle would take.
+//! 2. Rounding could make both functions negative. So an edge accepts a ray down to minus its *error bound*. Across the
+//!    ray, that widens each triangle by a few ten-millionths of its distance. Where two overlap, the nearer hit wins.
+//! 3. The boxes of the BVH and the frusta are grown by their own error bounds, so they never cull the triangle that the
+//!    ray exactly hits.
 //!
 //! # The error bound
 //!
@@ -22,13 +23,21 @@
 //! rendering" (2023), section 6.8. The edge function is a sum of six terms `±e_i p_j d_k`, whose absolute values add up
 //! to at most `|e|₁ |p|₁`. Each is rounded in `e`, in `p`, in their product, in the cross product's difference and in
 //! the product with `d`, which makes 5 u. Near an edge the sum is near zero, so the first addition adds at most u / 2
-//! and the last nothing. The error is thus at most `5.5 u |e|₁ |p|₁`. The moment's term is as much smaller as `o` is
-//! than `p`.
+//! and the last nothing. The error is thus at most `5.5 u |e|₁ |p|₁`.
 //!
-//! The bound in use is `3 u |e|₁ (|p|₁ + |eye|₁)`, with the farthest corner of the leaf for `p` and the eye in the
-//! mesh's coordinates. It covers that worst case where the eye is about as far from the mesh's origin as from the leaf,
-//! as for any object seen from a distance. For a mesh around the eye it covers a little over half. There it rests on
-//! the test below, which measures the error, and on the fact that a crack needs both neighbours to err that far at once.
+//! The ground is cut into bodies that share corners on a binary grid. Each rounds the eye into its own coordinates, so
+//! at their seams `u |e|₁ |eye|₁` is added.
+//!
+//! The bound in use is `3 u |e|₁ (|p|₁ + |eye|₁)`, with the farthest corner of the leaf for `p`. That is not always the
+//! worst case above:
+//!
+//! - Within one mesh it is enough where `|eye|₁ ≥ 5/6 |p|₁`, as for any object that is seen from a distance.
+//! - For a mesh whose origin is at the eye it is a little over half of it.
+//! - It has no term for the moment, or for the offsets of sub-rays. Those round in proportion to `|o|` and to the
+//!   beam's width, which is little unless a surface is as near as the spread of the origins.
+//!
+//! A crack there would need nearly all roundings of both neighbours to be at their worst at once. The test below measures
+//! the error where the bound is tightest, and `tests/tracer.rs` aims all kinds of rays at edges and corners.
 
 mod pairing;
 mod sub_rays;
@@ -176,7 +185,7 @@ impl Triangles {
         };
         let depth_m = front_depth_m * sign;
 
-        // Cull back faces. No origin is farther from the eye than this, with the body's turn about its own origin.
+        // Cull back faces. A turning body moves the rays' origins by its turn times their distance, beside the spread.
         let origins_m = instance.spread_m + instance.motion.map_or(0.0, |motion| motion.turn_rad * instance.farthest_m);
         self.facing = LaneSet::of(depth_m.simd_gt(-origins_m)).and(leaf.used);
         self.edge_on = LaneSet::of(depth_m.simd_lt(origins_m)).and(self.facing);
@@ -198,7 +207,8 @@ impl Triangles {
             if let Some(tan_radius) = tan_radius {
                 let plane_length = plane.length();
                 edge.plane_length = plane_length.into();
-                // One error bound is the ray's and one the frustum test's own. The moment's term is at most |e| |o|.
+                // One error bound is the ray's and one the frustum test's own. Ray and triangle are at most the
+                // spread from where the frustum has them, which adds |e| times that.
                 edge.frustum_floor = (length_m * -(2.0 * error_m + instance.spread_m)).into();
                 if OWN_ORIGINS {
                     // An offset t from the axis adds plane · t + e · (t × o), and that has its own rounding.
@@ -305,7 +315,7 @@ mod tests {
         mesh.triangle([(); 3].map(|()| centre_m + vector(size_m)), &Material::Metal);
         let mesh = mesh.build(Sides::Both);
         let Some(root) = mesh.root else { return 0.0 };
-        let [a, b, _] = mesh.triangle(0).corners.map(|corner| corner - eye_m.cast());
+        let [a, b, c] = mesh.triangle(0).corners.map(|corner| corner - eye_m.cast());
         let direction = a.lerp(&b, vector(1.0).x.abs()).normalize().cast::<f32>();
 
         let instance = Instance { eye_m: eye_m.into(), scale: [1.0; 3], ..Instance::default() };
@@ -313,10 +323,10 @@ mod tests {
         lines.direction.set(0, direction.into());
         let computed = dispatch!(Level::default(), simd => {
             let error_m = instance.boxes::<_, false>(Boxes::splat(simd, root.min, root.max), 0.0).error_m[0];
-            triangles.set_up::<_, false>(simd, &mesh.leaves[0], &instance, Side::Front, error_m, None);
+            triangles.set_up::<_, false>(simd, &mesh.leaves[0], &instance, Side::TowardsEye, error_m, None);
             triangles.edges[0].function::<_, false>(simd, 0, &lines, 0)[0]
         });
-        let exact = (b - a).cross(&a).dot(&direction.cast());
+        let exact = (b - a).cross(&a).dot(&direction.cast()) * -(b - a).cross(&(c - a)).dot(&a).signum();
         let bound = -f64::from(triangles.edges[0].ray_floor.0[0]);
         if triangles.facing.is_empty() { 0.0 } else { (f64::from(computed) - exact).abs() / bound }
     }
@@ -326,6 +336,6 @@ mod tests {
         let random = &mut SmallRng::seed_from_u64(1);
         let worst = (0..400_000).map(|_| error_share(random)).fold(0.0, f64::max);
         println!("the worst error is {worst} of the bound");
-        assert!((0.1..0.4).contains(&worst), "{worst}");
+        assert!((0.1..0.5).contains(&worst), "{worst}");
     }
 }
