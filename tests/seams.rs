@@ -39,7 +39,7 @@ fn aiming_casting_and_measuring_apart_gives_the_same_points() {
     let mut tracer = ScanTracer::new(Level::default(), &whole.pattern.packet_tree, sub_rays.as_ref());
     tracer.directions = &aimed.directions;
     tracer.jitter_rad = aimed.jitter_rad;
-    apart.measure(&scene, tracer.cast(&scene, config.range.max_m), weather, random, &threads);
+    apart.measure(&scene, &tracer.cast(&scene, config.range.max_m).concat(), weather, random, &threads);
 
     assert!(whole.cloud.points(&whole.pattern).count() > 10_000);
     assert!(whole.cloud.points(&whole.pattern).eq(apart.cloud.points(&apart.pattern)));

@@ -344,7 +344,7 @@ fn rays_go_on_behind_their_hits_and_name_the_triangle_and_its_normal() {
         let tracer = || ScanTracer::new(Level::default(), &pattern.packet_tree, sub_rays.as_ref());
 
         let mut first = tracer();
-        let packets = first.cast(&scene, MAX_RANGE_M).iter();
+        let packets = first.cast(&scene, MAX_RANGE_M).iter().flatten();
         let min_ranges_m = Vec::from_iter(packets.map(|hits| Lanes(hits.range_m.0.map(|range_m| range_m + 0.01))));
         let mut second = tracer();
         second.min_ranges_m = &min_ranges_m;

@@ -18,7 +18,8 @@ pub struct ScanTracer<'a> {
     sub_rays: Option<&'a SubRays>,
     tracer: PacketTracer,
     bounds: SceneBounds,
-    hits: Vec<HitPacket>,
+    /// For each block.
+    hits: Vec<Vec<HitPacket>>,
 }
 
 impl<'a> ScanTracer<'a> {
@@ -28,13 +29,13 @@ impl<'a> ScanTracer<'a> {
         Self { level, directions, jitter_rad: 0.0, min_ranges_m: &[], packet_tree, sub_rays, tracer, bounds, hits }
     }
 
-    /// The hits of each packet and, within it, of each sub-ray.
-    pub fn cast(&mut self, scene: &Scene, max_range_m: f64) -> &[HitPacket] {
+    /// Gives the hits of each block, as [`PacketTracer::cast`] does.
+    pub fn cast(&mut self, scene: &Scene, max_range_m: f64) -> &[Vec<HitPacket>] {
         let Self { packet_tree, sub_rays, jitter_rad, .. } = *self;
         let count = sub_rays.map_or(1, SubRays::count);
         self.bounds.update(scene, packet_tree.duration_s(), max_range_m);
-        self.hits.clear();
-        for block in &packet_tree.blocks {
+        self.hits.resize(packet_tree.blocks.len(), Vec::new());
+        for (block, hits) in packet_tree.blocks.iter().zip(&mut self.hits) {
             let places = block.packets.start * count..block.packets.end * count;
             let query = PacketQuery {
                 scene,
@@ -47,7 +48,10 @@ impl<'a> ScanTracer<'a> {
                 sub_rays,
                 min_ranges_m: if self.min_ranges_m.is_empty() { &[] } else { &self.min_ranges_m[places] },
             };
-            self.hits.extend_from_slice(self.tracer.cast(self.level, &query));
+            // The tracer borrows the block's own memory, which saves a copy.
+            std::mem::swap(&mut self.tracer.found.hits, hits);
+            self.tracer.cast(self.level, &query);
+            std::mem::swap(&mut self.tracer.found.hits, hits);
         }
         &self.hits
     }
@@ -63,7 +67,11 @@ impl<'a> ScanTracer<'a> {
         let count = self.sub_rays.map_or(1, SubRays::count);
         self.packet_tree.slots.iter().flat_map(move |&slot| {
             let (packet, lane) = (slot as usize / LANES, slot as usize % LANES);
-            self.hits[packet * count..][..count].iter().map(move |hits| hits.get(lane))
+            let blocks = &self.packet_tree.blocks;
+            let block = blocks.partition_point(|block| block.packets.end <= packet);
+            self.hits[block][(packet - blocks[block].packets.start) * count..][..count]
+                .iter()
+                .map(move |hits| hits.get(lane))
         })
     }
 }
