@@ -117,7 +117,7 @@ fn unchanged(name: &str, frame: &[u8]) {
     let [with_ms, without_ms] = race_ms([&mut || with.step(), &mut || without.step()]);
     let (size_kb, more_percent) = (frame.len() / 1000, 100.0 * (with_ms / without_ms - 1.0));
     println!(
-        "{name}: a step takes {with_ms:.3} ms with {size_kb} kB of unchanged static content and {without_ms:.3} ms without: {more_percent:+.1} % (target: under 5 %)"
+        "{name}: a step takes {with_ms:.3} ms with {size_kb} kB of unchanged static content and {without_ms:.3} ms without: {more_percent:+.1} %"
     );
 }
 
@@ -128,7 +128,7 @@ fn least_ms(frame: &[u8], work: impl Fn(&mut Drive)) -> f64 {
 
 fn first_frame(name: &str, frame: &[u8]) {
     let (lanes, first_ms) = (osi3::GroundTruth::decode(frame).unwrap().lane.len(), least_ms(frame, Drive::step));
-    println!("{name}: the first step with {lanes} lanes takes {first_ms:.1} ms (target: under 100 ms)");
+    println!("{name}: the first step with {lanes} lanes takes {first_ms:.1} ms");
 }
 
 fn steady() {
