@@ -25,7 +25,10 @@ def validator():
 
 
 def test_every_preset_is_valid_as_written_and_in_full(validator):
-    presets = {path.stem.replace("-", "_"): json.loads(path.read_text()) for path in ROOT.glob("presets/*.json")}
+    presets = {
+        path.stem.replace("-", "_"): json.loads(path.read_text())
+        for path in (ROOT / "crates/config/presets").glob("*.json")
+    }
     assert len(presets) >= 20
     rig = {"$schema": "osiray.schema.json", "sensors": presets}
     for file in [*presets.values(), rig, printed("--rig", json.dumps(rig))]:
