@@ -34,7 +34,7 @@ fn plain(shapes: &mut Shapes, reference: &str) -> Vec<Part> {
 
 fn faces(parts: &[Part]) -> Vec<([Vec3; 3], Material)> {
     let mut faces = Vec::new();
-    for Part { mesh, scale, pose } in parts {
+    for Part { mesh, scale, pose, .. } in parts {
         let corner = |corner: Vec3| placed(pose, corner.component_mul(scale));
         faces.extend(
             mesh.triangles().map(|face| (face.corners.map(corner), mesh.materials[face.material as usize].clone())),

@@ -70,6 +70,8 @@ materials! {
     NumberPlate,
     /// The lens and reflector of a lamp.
     Lamp,
+    /// The dark plastic and fabric of a vehicle: its grille, its underside and its cabin.
+    Trim,
 }
 
 /// A material whose backscatter has been measured.

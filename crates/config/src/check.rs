@@ -26,6 +26,7 @@ impl SensorConfig {
         within("world.ground_height_m", self.world.ground_height_m, -1e9..=1e9)?;
         let reason = "cannot hold \"ground\"; set world.ground to \"none\" instead";
         require(!self.world.hide.classes.contains(&TargetType::Ground), "world.hide.classes", reason)?;
+        self.world.paint.check()?;
         self.scan.check()?;
         self.tis.as_ref().map_or_else(|| self.beam.check(10.0), |tis| tis.check(self))?;
         self.lidar.check()?;

@@ -21,6 +21,7 @@ pub(super) fn ineffective_settings(typed: &Value, config: &SensorConfig) -> Vec<
             beam.shape != BeamShape::Pencil && beam.widths_deg() == [0.0; 2] && config.tis.is_none(),
         ),
         (&["lidar.noise.range_at_limit_m"], "lidar.detection", "is not set", lidar.detection.is_none()),
+        (&["lidar.paths.brightest_target"], "lidar.paths.depth", "is 0", lidar.paths.depth == 0),
         (&["output.min_returns"], "output.objects", "is false", !config.output.objects),
         (&["world.ground_height_m"], "world.ground", "is not \"flat\"", config.world.ground != GroundMode::Flat),
         (rows, "scan.channels", "is set", scan.channels.is_some()),

@@ -16,14 +16,16 @@ mod scan;
 mod schema;
 mod settings;
 mod source;
+mod surfaces;
 mod tis;
+mod weather;
 mod world;
 
 pub use osiray_base::material::MaterialName;
 pub use presets::{DEFAULT_PRESET, preset_names};
 #[cfg(feature = "schema")]
 pub use schema::json_schema;
-pub use {lidar::*, limits::*, rig::RigConfig, scan::*, settings::*, tis::*, world::*};
+pub use {lidar::*, limits::*, rig::RigConfig, scan::*, settings::*, surfaces::*, tis::*, weather::*, world::*};
 #[doc(hidden)]
 pub use {paths::visit_paths, paths::visit_strings, source::explain, source::nearest};
 

@@ -1,4 +1,4 @@
-//! The settings of the beam, the lidar's receiver and the weather.
+//! The settings of the beam and the lidar's receiver.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use osiray_base::material::MaterialName;
 use serde::{Deserialize, Serialize};
 
 use super::check::{Checked, require, within};
+use super::surfaces::{Paths, Reflectance, Surfaces, name_of};
 
 /// The cross-section of a beam.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +74,12 @@ pub struct LidarConfig {
     pub sub_rays: u32,
     /// What the intensity stands for.
     pub intensity: IntensityScale,
+    /// How an uncalibrated sensor turns reflectivity into intensity: pairs of both in per cent, joined by straight lines.
+    pub intensity_curve: Vec<[f64; 2]>,
+    /// Whether surfaces have their textures.
+    pub surfaces: Surfaces,
+    /// What becomes of the light that passes through a surface or is mirrored by it.
+    pub paths: Paths,
     /// Replaces how these materials reflect.
     pub materials: BTreeMap<MaterialName, Reflectance>,
 }
@@ -88,6 +95,9 @@ impl Default for LidarConfig {
             echo_separation_m: 1.0,
             sub_rays: 7,
             intensity: IntensityScale::Reflectivity,
+            intensity_curve: Vec::new(),
+            surfaces: Surfaces::Plain,
+            paths: Paths::default(),
             materials: BTreeMap::new(),
         }
     }
@@ -116,6 +126,9 @@ pub struct Detection {
     /// `probability`.
     #[serde(default = "Detection::usual_haze_reflectivity")]
     pub haze_reflectivity: f64,
+    /// However near a surface is, it must be this bright to be detected with `probability`.
+    #[serde(default)]
+    pub least_reflectivity: f64,
 }
 
 /// A range at which a target is detected.
@@ -159,6 +172,7 @@ impl Detection {
         within("lidar.detection.probability", self.probability, 0.001..=0.999)?;
         within("lidar.detection.spread_db", self.spread_db, 0.0..=10.0)?;
         within("lidar.detection.haze_reflectivity", self.haze_reflectivity, 1e-6..=1000.0)?;
+        within("lidar.detection.least_reflectivity", self.least_reflectivity, 0.0..=1.0)?;
         let exponent = self.range_exponent();
         let reason =
             format_args!("makes the signal fall with range to the power {exponent:.2}; that must be from 1 to 8");
@@ -179,6 +193,12 @@ pub struct LidarNoise {
     pub azimuth_deg: f64,
     /// Of the aim, up and down.
     pub elevation_deg: f64,
+    /// Of each reading of reflectivity, as a share of it.
+    pub intensity: f64,
+    /// Of the gain of each channel, as a share of 1. It is drawn once.
+    pub channel_gain: f64,
+    /// Of the error in range that all points of a channel share. It is drawn once.
+    pub channel_range_m: f64,
 }
 
 /// Steps that readings are rounded to; 0 for none.
@@ -236,22 +256,22 @@ pub enum IntensityScale {
     Power,
 }
 
-/// The three parts of a reflectivity, where 1 is that of a white, diffuse target that faces the sensor.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, default)]
-pub struct Reflectance {
-    /// Falls with the cosine of the incidence.
-    pub diffuse: f64,
-    /// The same at every incidence.
-    pub rough: f64,
-    /// Cut off at grazing angles.
-    pub retro: f64,
-}
-
 impl LidarConfig {
     /// The values that `sub_rays` can have.
     pub const SUB_RAY_COUNTS: [u32; 4] = [1, 7, 19, 37];
+
+    /// The most pairs of `intensity_curve`.
+    pub const MAX_CURVE_POINTS: usize = 64;
+
+    fn check_curve(&self) -> Checked {
+        let (key, curve) = ("lidar.intensity_curve", &self.intensity_curve);
+        let reason = format_args!("must have from 2 to {} pairs, or none", Self::MAX_CURVE_POINTS);
+        require(curve.len() != 1 && curve.len() <= Self::MAX_CURVE_POINTS, key, reason)?;
+        for &[reflectivity, intensity] in curve {
+            within(key, reflectivity, 0.0..=1e6).and(within(key, intensity, 0.0..=100.0))?;
+        }
+        require(curve.is_sorted_by(|a, b| a[0] + 0.001 <= b[0]), key, "must be in order of rising reflectivity")
+    }
 
     pub(super) fn check(&self) -> Checked {
         within("lidar.wavelength_nm", self.wavelength_nm, 200.0..=20_000.0)?;
@@ -260,47 +280,19 @@ impl LidarConfig {
         within("lidar.noise.range_at_limit_m", self.noise.range_at_limit_m, 0.0..=10.0)?;
         within("lidar.noise.azimuth_deg", self.noise.azimuth_deg, 0.0..=2.0)?;
         within("lidar.noise.elevation_deg", self.noise.elevation_deg, 0.0..=2.0)?;
+        within("lidar.noise.intensity", self.noise.intensity, 0.0..=1.0)?;
+        within("lidar.noise.channel_gain", self.noise.channel_gain, 0.0..=1.0)?;
+        within("lidar.noise.channel_range_m", self.noise.channel_range_m, 0.0..=1.0)?;
         within("lidar.quantisation.range_m", self.quantisation.range_m, 0.0..=10.0)?;
         within("lidar.quantisation.azimuth_deg", self.quantisation.azimuth_deg, 0.0..=10.0)?;
         within("lidar.quantisation.intensity_percent", self.quantisation.intensity_percent, 0.0..=100.0)?;
         within("lidar.echo_separation_m", self.echo_separation_m, 0.01..=100.0)?;
-        for (name, reflectance) in &self.materials {
-            let key = |part| format!("lidar.materials.{}.{part}", serde_json::json!(name).as_str().unwrap_or_default());
-            within(&key("diffuse"), reflectance.diffuse, 0.0..=1.0)?;
-            within(&key("rough"), reflectance.rough, 0.0..=1.0)?;
-            within(&key("retro"), reflectance.retro, 0.0..=10_000.0)?;
-        }
+        self.materials.iter().try_for_each(|(name, reflectance)| reflectance.check(&name_of(name)))?;
+        self.paths.check()?;
+        self.check_curve()?;
         let has_scale = self.intensity != IntensityScale::Power || self.detection.is_some();
         require(has_scale, "lidar.intensity", "\"power\" needs lidar.detection, which sets its scale")?;
         let reason = format_args!("must be one of {:?}, not {}", Self::SUB_RAY_COUNTS, self.sub_rays);
         require(Self::SUB_RAY_COUNTS.contains(&self.sub_rays), "lidar.sub_rays", reason)
-    }
-}
-
-/// A number that is given wins over the class in the ground truth.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, default)]
-pub struct Weather {
-    /// The rate of rainfall.
-    pub rain_mm_h: Option<f64>,
-    /// The meteorological optical range, at which 5 % of visible light is left.
-    pub visibility_m: Option<f64>,
-}
-
-impl Weather {
-    /// At this visibility the air has no effect at all.
-    pub const CLEAR_VISIBILITY_M: f64 = 1e9;
-
-    /// Key by key: this weather's, else `other`'s.
-    pub fn or(self, other: Self) -> Self {
-        Self { rain_mm_h: self.rain_mm_h.or(other.rain_mm_h), visibility_m: self.visibility_m.or(other.visibility_m) }
-    }
-
-    /// Names the first value that is out of its range.
-    pub fn check(&self) -> Checked {
-        self.rain_mm_h.map_or(Ok(()), |rain_mm_h| within("weather.rain_mm_h", rain_mm_h, 0.0..=1000.0))?;
-        self.visibility_m
-            .map_or(Ok(()), |visibility_m| within("weather.visibility_m", visibility_m, 1.0..=Self::CLEAR_VISIBILITY_M))
     }
 }

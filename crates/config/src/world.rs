@@ -7,7 +7,7 @@ use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{MaterialName, TargetType};
+use super::{MaterialName, PaintConfig, TargetType};
 
 /// How ground truth becomes geometry.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub struct WorldConfig {
     pub static_content: StaticMode,
     /// Meshes from files.
     pub assets: AssetsConfig,
+    /// Settles each object's paint and style, and the texture of surfaces.
+    pub seed: u64,
+    /// How bright objects are, where that is known.
+    pub paint: PaintConfig,
 }
 
 /// Where the ground comes from.

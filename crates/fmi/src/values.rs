@@ -70,11 +70,13 @@ impl Values {
     }
 
     pub fn weather_override(&self) -> Option<Weather> {
-        // An input that is not connected is 0, which as a visibility must not blind the sensor.
-        let visibility_m = Some(self[Key::Visibility.of(0)].number()).filter(|&visibility_m| visibility_m != 0.0);
+        // An input that is not connected is 0, which must neither blind the sensor nor dry the road.
+        let connected = |key: Key| Some(self[key.of(0)].number()).filter(|&value| value != 0.0);
         (self[Key::WeatherOverride.of(0)] == Value::Boolean(true)).then(|| Weather {
             rain_mm_h: Some(self[Key::Rain.of(0)].number()),
-            visibility_m: visibility_m.or(Some(Weather::CLEAR_VISIBILITY_M)),
+            visibility_m: connected(Key::Visibility).or(Some(Weather::CLEAR_VISIBILITY_M)),
+            snow_mm_h: Some(self[Key::Snow.of(0)].number()),
+            wetness: connected(Key::Wetness),
         })
     }
 
@@ -83,7 +85,7 @@ impl Values {
         let mounting: [Key; 6] = std::array::from_fn(Key::Mounting);
         for (kind, switch, keys) in [
             ("mounting", Key::MountingOverride, &mounting[..]),
-            ("weather", Key::WeatherOverride, &[Key::Rain, Key::Visibility]),
+            ("weather", Key::WeatherOverride, &[Key::Rain, Key::Visibility, Key::Snow, Key::Wetness]),
         ] {
             let is_idle = |&sensor: &usize| {
                 self[switch.of(sensor)] == switch.start() && keys.iter().any(|key| self[key.of(sensor)] != key.start())

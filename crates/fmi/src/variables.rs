@@ -156,6 +156,8 @@ pub enum Key {
     WeatherOverride,
     Rain,
     Visibility,
+    Snow,
+    Wetness,
     Record,
     /// Only in FMI 3.
     Time,
@@ -167,10 +169,10 @@ pub enum Key {
 // Value references. Saved states hold them, so they never change: the ports' parts, then these in order.
 const FIRST_SCALAR: usize = 3 * Port::ALL.len();
 #[rustfmt::skip]
-pub(super) const SCALARS: [Key; 18] = [
+pub(super) const SCALARS: [Key; 20] = [
     Key::Valid, Key::Fresh, Key::Count, Key::Sensor, Key::Seed, Key::Threads, Key::MountingOverride,
     Key::Mounting(0), Key::Mounting(1), Key::Mounting(2), Key::Mounting(3), Key::Mounting(4), Key::Mounting(5),
-    Key::WeatherOverride, Key::Rain, Key::Visibility, Key::Record, Key::Time,
+    Key::WeatherOverride, Key::Rain, Key::Visibility, Key::Record, Key::Time, Key::Snow, Key::Wetness,
 ];
 const FIRST_SLOT: usize = 1000;
 const PER_SLOT: usize = 32;
@@ -230,7 +232,7 @@ impl Key {
                 Some("override"),
                 Input,
                 Boolean,
-                "Whether the two weather variables replace the weather from the sensor file and the input",
+                "Whether the four weather variables replace the weather from the sensor file and the input",
             ),
             Self::Rain => {
                 ("weather", Some("rain_mm_h"), Input, Real, "The rate of rainfall; used while weather.override is true")
@@ -241,6 +243,20 @@ impl Key {
                 Input,
                 Real,
                 "The visibility, or 0 for clear air; used while weather.override is true",
+            ),
+            Self::Snow => (
+                "weather",
+                Some("snow_mm_h"),
+                Input,
+                Real,
+                "The rate of snowfall, as melted water; used while weather.override is true",
+            ),
+            Self::Wetness => (
+                "weather",
+                Some("wetness"),
+                Input,
+                Real,
+                "The share of the road under water, or 0 to let the rain set it; used while weather.override is true",
             ),
             Self::Record => ("record", None, Fixed, String, "An .osi file to write the scans to; empty for none"),
             Self::Time => ("time", None, Independent, Real, "The master's time"),

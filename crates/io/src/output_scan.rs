@@ -19,7 +19,7 @@ impl Label {
         use Class::*;
         let (class, semantic_kitti) = match (point.kind, class) {
             (PointKind::Missing, _) => (0, 0),
-            (PointKind::Clutter, _) => (0, 1),
+            (PointKind::Clutter | PointKind::Ghost, _) => (0, 1),
             (_, None) => (31, if point.is_ground { 40 } else { 0 }),
             (_, Some(class)) => match class {
                 Car => (1, 10),

@@ -13,6 +13,12 @@ pub fn rain_extinction_per_m(rain_mm_h: f64) -> f64 {
     extinction_per_m(1.076 * libm::pow(rain_mm_h, 0.67))
 }
 
+/// For dry snow, by Recommendation ITU-R P.1817-1, "Propagation data required for the design of terrestrial free-space
+/// optical links" (2012). Its term in the wavelength is under 2 % and is taken at 905 nm.
+pub fn snow_extinction_per_m(snow_mm_h: f64) -> f64 {
+    extinction_per_m(5.55 * libm::pow(snow_mm_h, 1.38))
+}
+
 /// 5 % of green light is left at the visibility. The exponent that carries that to other wavelengths is from Kim,
 /// McArthur and Korevaar, "Comparison of laser beam propagation at 785 nm and 1550 nm in fog and haze for optical
 /// wireless communications" (2001).

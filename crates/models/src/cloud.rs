@@ -8,10 +8,23 @@ pub enum PointKind {
     /// A return from an object or the ground.
     #[default]
     Surface,
-    /// Rain or fog.
+    /// Rain, snow, fog or spray.
     Clutter,
+    /// The mirror image of a surface. Nothing is where the point is, so it belongs to no object.
+    Ghost,
     /// An empty slot of an organised cloud. Its readings are 0 and its position is NaN.
     Missing,
+}
+
+impl PointKind {
+    /// The value of the field `clutter` in files.
+    pub fn clutter_code(self) -> u8 {
+        match self {
+            Self::Surface | Self::Missing => 0,
+            Self::Clutter => 1,
+            Self::Ghost => 2,
+        }
+    }
 }
 
 /// The shape of an organised cloud.

@@ -47,7 +47,8 @@ impl Sensor {
 
     fn weather(&mut self) -> Weather {
         let set = self.config.weather;
-        let is_foul = set.rain_mm_h > Some(0.0) || set.visibility_m.is_some_and(|visibility_m| visibility_m < 10_000.0);
+        let is_foul = [set.rain_mm_h, set.snow_mm_h, set.wetness].iter().any(|&amount| amount > Some(0.0))
+            || set.visibility_m.is_some_and(|visibility_m| visibility_m < 10_000.0);
         if is_foul && self.config.lidar.detection.is_none() {
             let reason = match self.config.kind() {
                 SensorKind::Lidar(_) => "this sensor has no lidar.detection",

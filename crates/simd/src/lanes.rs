@@ -171,6 +171,11 @@ impl<S: Simd> Vectors<S> {
         Self { x: self.x.max(other.x), y: self.y.max(other.y), z: self.z.max(other.z) }
     }
 
+    #[inline(always)]
+    pub fn floor(self) -> Self {
+        Self { x: self.x.floor(), y: self.y.floor(), z: self.z.floor() }
+    }
+
     /// Multiplies axis by axis.
     #[inline(always)]
     pub fn scaled(self, by: Self) -> Self {

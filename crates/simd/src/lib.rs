@@ -3,6 +3,7 @@
 pub mod lanes;
 mod level;
 pub mod maths;
+pub mod noise;
 pub mod random;
 
 pub use level::Level;

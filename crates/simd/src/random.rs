@@ -26,6 +26,22 @@ impl Random {
         Self(key ^ key >> 31)
     }
 
+    /// The numbers that belong to one object of a world, whichever sensor looks at it.
+    pub fn of_object(world_seed: u64, object_id: u64) -> Self {
+        Self(1).branch(world_seed).branch(object_id)
+    }
+
+    /// One draw.
+    pub fn bits(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// One standard normal deviate, by the method of [`Self::normals`].
+    pub fn normal(self) -> f64 {
+        let [radial, angular] = [self.0 >> 32, self.0 & 0xffff_ffff].map(|bits| (bits + 1) as f64 / 4_294_967_296.0);
+        (-2.0 * libm::log(radial)).sqrt() * libm::cos(angular * std::f64::consts::TAU)
+    }
+
     /// Two draws for each beam, each evenly spread above 0 and up to 1. A draw is two keyed rounds with the constants of
     /// MurmurHash3's finaliser, of which they share the first.
     #[inline(always)]

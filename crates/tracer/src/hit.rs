@@ -48,6 +48,11 @@ impl Hit {
         self.surface.body()
     }
 
+    /// Whether it is on the interior of the body's mesh.
+    pub fn is_inside(&self) -> bool {
+        self.triangle >= Mesh::FIRST_INNER
+    }
+
     /// The unit normal in the world's axes at `time_s`, on the side from which the ray came along `direction`.
     pub fn normal(&self, scene: &Scene, time_s: f64, direction: Vec3) -> Vec3 {
         let body = &scene.bodies[self.body()];

@@ -10,8 +10,8 @@ use crate::motion::SteadyMotion;
 use crate::slab::Boxes;
 use crate::{Scene, SensorMotion, Vec3};
 
-/// Three times u, the greatest relative error of one rounded f32 operation. `triangles` derives why.
-const RELATIVE_ERROR: f32 = 1.5 * f32::EPSILON;
+/// Six times u, the greatest relative error of one rounded f32 operation. `triangles` derives why.
+const RELATIVE_ERROR: f32 = 3.0 * f32::EPSILON;
 
 /// Bounds the error of a unit vector, and of a frustum's test against it. A direction is rounded to f32 (1 u), turned
 /// by the sensor's motion (4 u) and into local axes (4 u). The frustum's axis takes as much, and its radius 4 u. That is
@@ -107,10 +107,10 @@ impl Instance {
         let boxes = of_mesh.scaled(Vectors::splat(simd, self.scale)).relative_to(eye_m);
         let far = boxes.max.max(-boxes.min);
         let error_m = (far.x + far.y + far.z + eye_m.taxicab_length()) * RELATIVE_ERROR;
-        // The slab test rounds a coordinate six times (stretch, eye, margin, origin, reciprocal, product), which is two
-        // error bounds. Two more are a reserve for the widened edges within. Compare Ize, "Robust BVH ray
+        // The slab test rounds a coordinate six times (stretch, eye, margin, origin, reciprocal, product), which is one
+        // error bound. Two more are a reserve for the widened edges within. Compare Ize, "Robust BVH ray
         // traversal" (2013).
-        let mut margin_m = error_m * 4.0;
+        let mut margin_m = error_m * 3.0;
         // Growing a box moves its corners by the root of 3 times the margin.
         let range_error_m = margin_m * 2.0 + self.spread_m;
         let farthest_m = far.length() + range_error_m;

@@ -40,5 +40,5 @@ pub use packets::{
     Block, PacketQuery, PacketTracer, PacketTree, PacketTreeBuilder, Rays, ScanTracer, SensorMotion, SubRays, Transform,
 };
 pub use ray::{Ray, RayTracer, SceneBvh};
-pub use scene::{Backdrop, Body, GroundLine, NO_OBJECT, Part, Scene, TrackId};
+pub use scene::{Backdrop, Body, GroundLine, NO_OBJECT, Paint, Part, Scene, TrackId, Vehicle};
 pub use scene_bounds::SceneBounds;

@@ -85,7 +85,14 @@ impl MeshBuilder {
         while let Some(&fork) = forks.get(nodes.len()) {
             nodes.push(Node::new(collapse.branches(fork).into_iter().map(|index| branch(index, &mut forks))));
         }
-        Mesh { root, nodes, leaves, materials: self.materials, sides, bounds }
+        Mesh { root, nodes, leaves, materials: self.materials, sides, bounds, interior: None }
+    }
+
+    /// The same, with the triangles from `first_inner` on as the mesh's interior.
+    pub fn build_with_interior(mut self, sides: Sides, first_inner: usize) -> Mesh {
+        let inner = Self { triangles: self.triangles.split_off(first_inner), materials: self.materials.clone() };
+        let interior = (!inner.triangles.is_empty()).then(|| Box::new(inner.build(sides)));
+        Mesh { interior, ..self.build(sides) }
     }
 }
 
@@ -203,11 +210,16 @@ pub struct Mesh {
     pub materials: Vec<Material>,
     pub sides: Sides,
     pub bounds: Bounds,
+    /// What only a ray that has passed through this mesh's surface can meet, such as seats. It has the same materials.
+    pub interior: Option<Box<Mesh>>,
 }
 
 impl Mesh {
     /// Further materials are taken for the last of these.
     pub const MAX_MATERIALS: usize = 1 << 10;
+
+    /// The interior's triangles are numbered from here.
+    pub(crate) const FIRST_INNER: u32 = 1 << 31;
 
     #[inline(always)]
     pub(crate) fn prefetch(&self, child: Child) {
@@ -219,7 +231,10 @@ impl Mesh {
 
     /// The triangle that a hit names. Its number is 16 times its leaf plus its lane, so not all numbers are used.
     pub fn triangle(&self, number: u32) -> Triangle {
-        self.leaves[number as usize / LANES].triangle(number as usize % LANES)
+        match (&self.interior, number.checked_sub(Self::FIRST_INNER)) {
+            (Some(interior), Some(number)) => interior.triangle(number),
+            _ => self.leaves[number as usize / LANES].triangle(number as usize % LANES),
+        }
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {

@@ -94,6 +94,16 @@ impl RayTracer {
         self.hits.get(0)
     }
 
+    /// The first hit on the interior of one body's mesh, for a ray that has entered that body.
+    pub fn cast_inside(&mut self, level: Level, scene: &Scene, body: usize, ray: &Ray) -> Option<Hit> {
+        let interior = scene.bodies[body].part.mesh.interior.as_deref()?;
+        self.hits.clear(ray.max_range_m);
+        self.min_range_m.0[0] = ray.min_range_m;
+        let instance = Instance::at_time(scene, body, ray.origin_m, ray.time_s);
+        dispatch!(level, simd => self.intersect_mesh(simd, &instance, interior, ray.direction));
+        self.hits.get(0).map(|hit| Hit { triangle: hit.triangle + Mesh::FIRST_INNER, ..hit })
+    }
+
     fn intersect_bodies(&mut self, level: Level, scene: &Scene, BodyBvh { bvh, bodies }: &BodyBvh, ray: &Ray) {
         let limit_m = f64::from(self.hits.range_m.0[0]);
         bvh.least(

@@ -2,6 +2,8 @@
 
 use std::{ops::Range, sync::Arc};
 
+use osiray_base::material::MaterialName;
+
 use super::motion::{Sample, Track};
 use super::{Bounds, Kinematics, Mesh, Pose, Vec3};
 
@@ -15,11 +17,21 @@ pub struct Part {
     /// Not negative.
     pub scale: Vec3,
     pub pose: Pose,
+    /// `None` if nobody has stated it.
+    pub paint: Option<Paint>,
+}
+
+/// How bright an object's main material is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Paint {
+    pub material: MaterialName,
+    /// At normal incidence.
+    pub reflectivity: f32,
 }
 
 impl Part {
     pub fn new(mesh: Arc<Mesh>, pose: Pose) -> Self {
-        Self { mesh, scale: Vec3::repeat(1.0), pose }
+        Self { mesh, scale: Vec3::repeat(1.0), pose, paint: None }
     }
 
     /// The bounds after stretching and before placing.
@@ -39,6 +51,13 @@ pub struct Body {
     /// Placed in the frame of the track, or of the world if there is none.
     pub part: Part,
     pub track: Option<TrackId>,
+}
+
+/// The box of a vehicle on tyres, which throws up spray.
+#[derive(Debug, Clone)]
+pub struct Vehicle {
+    pub track: TrackId,
+    pub size_m: Vec3,
 }
 
 /// Guessed terrain, which must hide no object.
@@ -63,6 +82,9 @@ pub struct Scene {
     /// The bodies from this one on are road, paint and terrain.
     pub first_ground: usize,
     pub backdrop: Option<Backdrop>,
+    pub vehicles: Vec<Vehicle>,
+    /// Of all that is drawn at random and belongs to the world.
+    pub seed: u64,
     samples: Vec<Sample>,
     host: TrackId,
     /// The sensor's pose in the frame of the host's track.
@@ -78,6 +100,8 @@ impl Default for Scene {
             shadow_bodies: 0,
             first_ground: usize::MAX,
             backdrop: None,
+            vehicles: Vec::new(),
+            seed: 0,
             samples,
             host: TrackId(0..1),
             mounting: Pose::identity(),
@@ -92,6 +116,7 @@ impl Scene {
     /// Empties the scene, keeping its memory, and puts the sensor on a host that follows `samples`.
     pub fn restart(&mut self, samples: impl IntoIterator<Item = Sample>, mounting: Pose) -> TrackId {
         self.bodies.clear();
+        self.vehicles.clear();
         (self.shadow_bodies, self.first_ground, self.backdrop) = (0, usize::MAX, None);
         self.samples.clear();
         self.host = self.add_track(samples);

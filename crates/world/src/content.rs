@@ -75,6 +75,8 @@ pub struct Object {
     pub sections: Vec<Section>,
     /// What the producer says it is made of.
     pub material: Option<Material>,
+    /// How bright its colour makes it in the near infrared, from 0 to 1; `None` if it has no colour.
+    pub reflectivity: Option<f32>,
     pub model_reference: String,
     /// In the scenario or the map; empty if it has none.
     pub name: String,
@@ -106,6 +108,26 @@ pub struct Wheel {
     pub width_m: f64,
 }
 
+/// A person's joints, in the frame of the box. Pairs are right, then left, and a limb has as many joints as are known.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Skeleton {
+    pub hip_m: Vec3,
+    pub neck_m: Vec3,
+    /// The base of the skull.
+    pub head_m: Vec3,
+    /// Shoulder, elbow and wrist.
+    pub arms_m: [Vec<Vec3>; 2],
+    /// Hip joint, knee and ankle.
+    pub legs_m: [Vec<Vec3>; 2],
+}
+
+impl Skeleton {
+    pub fn joints_m(&self) -> impl Iterator<Item = Vec3> + Clone {
+        let limbs_m = self.arms_m.iter().chain(&self.legs_m).flatten().copied();
+        [self.hip_m, self.neck_m, self.head_m].into_iter().chain(limbs_m)
+    }
+}
+
 /// An object of one frame that may be elsewhere in the next.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Mover {
@@ -116,6 +138,7 @@ pub struct Mover {
     /// From the box's centre to the middle of the rear axle.
     pub rear_axle_m: Option<Vec3>,
     pub wheels: Vec<Wheel>,
+    pub skeleton: Option<Box<Skeleton>>,
     /// It only shows a driver model where to go.
     pub is_ghost: bool,
 }

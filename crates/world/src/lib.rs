@@ -20,8 +20,8 @@ pub use ground::{Ground, GroundMemory, Plane};
 pub use history::{Arrival, History, JITTER_NS, Moment, Source};
 pub use osiray_base::material::{Backscatter, Material, Measured};
 pub use osiray_tracer::{
-    Body, Bounds, Kinematics, Mesh, MeshBuilder, NO_OBJECT, Part, Pose, Rotation, Sample, Scene, Sides, Track, TrackId,
-    Triangle, Vec2, Vec3, is_level, placed, pose,
+    Body, Bounds, Kinematics, Mesh, MeshBuilder, NO_OBJECT, Paint, Part, Pose, Rotation, Sample, Scene, Sides, Track,
+    TrackId, Triangle, Vec2, Vec3, is_level, placed, pose,
 };
 pub use scene_builder::{Host, SceneBuilder, SceneRequest};
 pub use shapes::Shapes;

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use super::ground::{Foot, Ground, GroundMemory, Standing, Survey};
 use super::repair::{Overlap, overlap, shuts_in, under_cover, warn_of_sensor_inside};
+use super::shapes::Gait;
 use super::{
-    Body, Bounds, Kinematics, Moment, Mover, Object, Part, Pose, Scene, Shapes, StaticWorld, TrackId, Vec3, placed,
+    Body, Bounds, Class, Kinematics, Moment, Mover, Object, Part, Pose, Scene, Shapes, StaticWorld, TrackId, Vec3,
+    placed,
 };
 use osiray_base::warnings::Warnings;
 use osiray_config::{ConfigError, GroundMode, HostBlocks, WorldConfig};
-use osiray_tracer::Sample;
+use osiray_tracer::{Sample, Vehicle};
 
 /// The object that carries the sensor.
 #[derive(Clone)]
@@ -57,6 +59,7 @@ impl SceneBuilder {
         warnings: &mut Warnings,
     ) {
         let host = self.add_host(scene, request);
+        scene.seed = self.config.seed;
         let region = scene.sensor_bounds(request.duration_s).grown(request.max_range_m + 1.0);
         let others = self.add_movers(scene, request, warnings);
         request.moment.frame.entries.iter().for_each(|entry| fixed.warn_of_shared_id(entry.mover.object.id, warnings));
@@ -94,7 +97,7 @@ impl SceneBuilder {
         if request.host_blocks != HostBlocks::Not {
             let stationary = || Cow::Owned(Mover { object: host.object.clone().into_owned(), ..Mover::default() });
             let mover = host.entry.map_or_else(stationary, |entry| Cow::Borrowed(&moment.frame.entries[entry].mover));
-            self.add_mover(scene, &mover, under_cover(&mover, &request.mounting), &track);
+            self.add_mover(scene, &mover, under_cover(&mover, &request.mounting), &track, request.end_ns);
             scene.shadow_bodies = if request.host_blocks == HostBlocks::Shadow { scene.bodies.len() } else { 0 };
         }
         host.entry.map(|entry| standing(*moment, entry, &scene.host_at(0.0), true))
@@ -122,14 +125,28 @@ impl SceneBuilder {
             let track = scene.add_track(moment.samples(index, request.end_ns, request.duration_s));
             let state = scene.track(&track).at(0.0);
             others.push(standing(moment, index, &state, false));
-            self.add_mover(scene, mover, overlap(mover, placed(&state.pose.inverse(), sensor_m), warnings), &track);
+            self.add_mover(
+                scene,
+                mover,
+                overlap(mover, placed(&state.pose.inverse(), sensor_m), warnings),
+                &track,
+                request.end_ns,
+            );
         }
         others
     }
 
-    fn add_mover(&mut self, scene: &mut Scene, mover: &Mover, overlap: Overlap, track: &TrackId) {
+    fn add_mover(&mut self, scene: &mut Scene, mover: &Mover, overlap: Overlap, track: &TrackId, end_ns: i64) {
+        let Object { class, size_m, .. } = mover.object;
+        let gait = match class {
+            Class::Pedestrian => Gait::new(scene.track(track).at(0.0).velocity_m_s.xy().norm(), end_ns),
+            _ => Gait::default(),
+        };
+        if class <= Class::Bus {
+            scene.vehicles.push(Vehicle { track: track.clone(), size_m });
+        }
         match overlap {
-            Overlap::None => self.shapes.of_mover(mover, &mut self.parts),
+            Overlap::None => self.shapes.of_mover_in_motion(mover, gait, &mut self.parts),
             Overlap::Shortened(rest, offset) => {
                 self.shapes.of_mover(&rest, &mut self.parts);
                 self.parts.iter_mut().for_each(|part| part.pose = offset * part.pose);

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::record::RecordFields;
 use super::{Place, Scratch, Sink};
 use crate::output_scan::{OutputScan, Tags};
-use osiray_models::cloud::{Point, PointKind};
+use osiray_models::cloud::Point;
 use osiray_world::NO_OBJECT;
 
 pub const HEADER: &str = "frame,time_s,x,y,z,intensity,reflectivity,range_m,azimuth_deg,elevation_deg,\
@@ -102,7 +102,7 @@ impl Row<'_> {
         self.decimal(point.elevation_rad.to_degrees());
         self.decimal(point.radial_velocity_m_s.into());
         self.decimal(point.pulse_width_m.into());
-        for number in [point.ring, point.echo, point.beam_id, (point.kind == PointKind::Clutter).into()] {
+        for number in [point.ring, point.echo, point.beam_id, point.kind.clutter_code().into()] {
             self.whole(number.into());
         }
         if point.object_id != NO_OBJECT {

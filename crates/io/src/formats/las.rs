@@ -19,6 +19,8 @@ const STEPS_PER_M: f64 = 1e4;
 /// Of point format 6.
 const STANDARD_BYTES: usize = 30;
 const RETURNS_AT: usize = 14;
+/// "Low point", since most ghosts lie under the road.
+const LOW_NOISE_CLASS: u8 = 7;
 const HIGH_NOISE_CLASS: u8 = 18;
 /// Where the header names the program.
 const SOFTWARE_AT: usize = 58;
@@ -104,7 +106,11 @@ fn standard_fields(point: &Point, time_ns: i64) -> [u8; STANDARD_BYTES] {
     let mut fields = [0; STANDARD_BYTES];
     fields[..12].copy_from_slice(point.position_m.map(|axis_m| steps(axis_m).to_le_bytes()).as_flattened());
     fields[12..RETURNS_AT].copy_from_slice(&intensity.to_le_bytes());
-    fields[16] = if point.kind == PointKind::Clutter { HIGH_NOISE_CLASS } else { 0 };
+    fields[16] = match point.kind {
+        PointKind::Clutter => HIGH_NOISE_CLASS,
+        PointKind::Ghost => LOW_NOISE_CLASS,
+        PointKind::Surface | PointKind::Missing => 0,
+    };
     fields[22..].copy_from_slice(&(time_ns as f64 / 1e9).to_le_bytes());
     fields
 }

@@ -2,7 +2,7 @@
 
 use crate::output_scan::Label;
 use crate::output_scan::{OutputScan, Tags};
-use osiray_models::cloud::{Point, PointKind};
+use osiray_models::cloud::Point;
 use osiray_sensor::Grid;
 use osiray_world::NO_OBJECT;
 
@@ -72,7 +72,7 @@ impl RecordFields {
         let mut record = [0; LONGEST];
         record[..32].copy_from_slice(floats.map(f32::to_le_bytes).as_flattened());
         record[32..34].copy_from_slice(&(point.ring as u16).to_le_bytes());
-        record[34..36].copy_from_slice(&[point.echo as u8, u8::from(point.kind == PointKind::Clutter)]);
+        record[34..36].copy_from_slice(&[point.echo as u8, point.kind.clutter_code()]);
         record[36..40].copy_from_slice(&point.beam_id.to_le_bytes());
         record[OBJECT_ID].copy_from_slice(&point.object_id.to_le_bytes());
         record[CLASS..][..2].copy_from_slice(&[Label::of(point, tags.class).class, tags.sensor]);

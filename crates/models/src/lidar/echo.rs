@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
 use osiray_simd::lanes::{Lanes, opaque};
-use osiray_tracer::{HitPacket, SurfaceId};
+use osiray_tracer::SurfaceId;
 
 /// What came back to each of 16 beams from one range.
 #[derive(Clone, Copy)]
@@ -20,8 +20,10 @@ pub struct Echo<S: Simd> {
 }
 
 impl<S: Simd> Echo<S> {
-    /// Stands for rain and fog.
+    /// Stands for rain, snow, fog and spray.
     pub const CLUTTER: u32 = SurfaceId::NONE.0 - 1;
+    /// Ghosts count down from here, by the leg of the paths that they end on.
+    pub const FIRST_GHOST: u32 = Self::CLUTTER - 1;
 
     #[inline(always)]
     pub fn none(simd: S) -> Self {
@@ -73,12 +75,23 @@ pub const BLOCKED_M: f32 = -1e4;
 /// A tenth more than the depth that a beam covers on a plane, so that rounding and a slight curve split no echo.
 const SLANT_ALLOWANCE: f32 = 1.1;
 
-/// What one sub-ray of each of 16 beams brings back.
+/// What one sub-ray or second path of each of 16 beams brings back.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SubRayReturn {
     pub range_m: Lanes,
     /// The surface's reflectivity times the sub-ray's share of the beam.
     pub power: Lanes,
+    pub cos_incidence: Lanes,
+    /// As in an [`Echo`].
+    pub surface: Lanes<u32>,
+}
+
+impl SubRayReturn {
+    /// One that is no part of a slanted surface's stretched echo.
+    #[inline(always)]
+    pub fn unslanted<S: Simd>(range_m: f32x16<S>, power: f32x16<S>, surface: u32x16<S>) -> Self {
+        Self { range_m: range_m.into(), power: power.into(), cos_incidence: Lanes([1.0; 16]), surface: surface.into() }
+    }
 }
 
 /// Takes the nearest echo of each beam out of its sub-rays' `returns`, and moves `nearest_m` on to the next.
@@ -90,7 +103,6 @@ pub struct SubRayReturn {
 #[inline(always)]
 pub fn take_nearest<S: Simd>(
     nearest_m: &mut f32x16<S>,
-    hits: &[HitPacket],
     returns: &mut [SubRayReturn],
     separation_m: f32,
     width_rad: f32,
@@ -98,8 +110,8 @@ pub fn take_nearest<S: Simd>(
     let (simd, start_m) = (nearest_m.simd, *nearest_m);
     let (zero, no_hit_m) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, NO_HIT_M));
     let mut start_cos = zero;
-    for (hits, found) in hits.iter().zip(&*returns) {
-        start_cos = found.range_m.load(simd).simd_eq(start_m).select(hits.cos_incidence.load(simd), start_cos);
+    for found in &*returns {
+        start_cos = found.range_m.load(simd).simd_eq(start_m).select(found.cos_incidence.load(simd), start_cos);
     }
     // The host's body has no slant that could join a real hit to it.
     start_cos = start_m.simd_eq(BLOCKED_M).select(zero + 1.0, start_cos);
@@ -107,14 +119,14 @@ pub fn take_nearest<S: Simd>(
     let mut echo = Echo::none(simd);
     let (mut strongest, mut first_moment, mut second_moment) = (zero - 1.0, zero, zero);
     *nearest_m = no_hit_m;
-    for (hits, found) in hits.iter().zip(returns) {
+    for found in returns {
         let range_m = opaque(&found.range_m).load(simd);
         let behind_m = range_m - start_m;
         let is_left = range_m.simd_lt(no_hit_m);
         let mut is_member = is_left & behind_m.simd_le(separation_m);
         if (is_left & !is_member).any_true() {
             // Both ends must be slanted, or an edge would merge with the road behind it.
-            let cos = hits.cos_incidence.load(simd).max(start_cos);
+            let cos = found.cos_incidence.load(simd).max(start_cos);
             let excess_m = (behind_m - separation_m) * cos;
             let width_m = range_m * (SLANT_ALLOWANCE * width_rad);
             is_member |= is_left & (excess_m * excess_m).simd_le(width_m * width_m * (-cos * cos + 1.0));
@@ -124,7 +136,7 @@ pub fn take_nearest<S: Simd>(
         let power = is_member.select(found.power.load(simd), zero);
         let is_strongest = is_member & power.simd_gt(strongest);
         strongest = is_strongest.select(power, strongest);
-        echo.surface = is_strongest.select(hits.surface.load(simd), echo.surface);
+        echo.surface = is_strongest.select(found.surface.load(simd), echo.surface);
         echo.reflectivity += power;
         first_moment += power * behind_m;
         second_moment += power * behind_m * behind_m;

@@ -1,13 +1,22 @@
 //! The lidar: hits in, measurements out.
 
 mod block;
+mod channels;
 mod doppler;
 mod echo;
 mod footprint;
+mod materials;
+mod measured;
 mod packet_cloud;
+mod paths;
 mod receiver;
 mod reflectance;
+mod spray;
+mod surfaces;
+mod texture;
 mod weather;
+
+use std::sync::OnceLock;
 
 use osiray_base::workers::Workers;
 use osiray_config::{ConfigError, MAX_BEAMS, SensorConfig, Weather};
@@ -16,10 +25,12 @@ use osiray_simd::random::Random;
 use osiray_simd::{Level, dispatch};
 use osiray_tracer::{HitPacket, PacketQuery, PacketTracer, Scene, SceneBounds, SensorMotion, SubRays};
 
+pub use materials::usual as usual_reflectance;
 pub use packet_cloud::{CloudFormat, PacketCloud};
 
-use self::block::{AIM, BlockMeter, LidarScan};
-use self::{footprint::Footprint, receiver::Receiver, reflectance::ReflectanceModel};
+use self::block::{AIM, BlockMeter, CastBlock, LidarScan};
+use self::channels::{ChannelErrors, Channels};
+use self::{footprint::Footprint, receiver::Receiver, texture::Water};
 use crate::scan::Pattern;
 
 /// The beams of one scan, for a back end to cast.
@@ -48,6 +59,8 @@ pub struct Lidar {
     pub level: Level,
     /// For each packet.
     beam_ids: Vec<Lanes<u32>>,
+    channel_errors: Vec<ChannelErrors>,
+    channels: Channels,
     footprint: Footprint,
     receiver: Receiver,
     max_range_m: f64,
@@ -72,10 +85,12 @@ impl Lidar {
         let worker = |_| LidarWorker {
             aimed: Vec::new(),
             tracer: PacketTracer::default(),
-            meter: BlockMeter::new(ReflectanceModel::new(&config.lidar), footprint.weights.len()),
+            meter: BlockMeter::new(&config.lidar),
         };
         let mut lidar = Self {
             workers: (0..threads).map(worker).collect(),
+            channel_errors: Vec::new(),
+            channels: Channels::new(config, &pattern),
             pattern,
             cloud: PacketCloud {
                 format,
@@ -107,6 +122,7 @@ impl Lidar {
 
     fn fit_to_pattern(&mut self) {
         let packet_tree = &self.pattern.packet_tree;
+        self.channels.fill(&self.pattern, &mut self.channel_errors);
         self.cloud.packets.resize(packet_tree.directions.len() * self.cloud.format.echoes, Default::default());
         self.cloud
             .details
@@ -147,25 +163,39 @@ impl Lidar {
     ) {
         self.receiver.set_weather(weather);
         self.cloud.set_sources(scene);
-        let Self { pattern, cloud, level, beam_ids, footprint, receiver, bounds, workers, deskew, .. } = self;
-        let (packet_tree, format) = (&pattern.packet_tree, cloud.format);
-        let scan = LidarScan { scene, packet_tree, beam_ids, footprint, receiver, format, deskew: *deskew, random };
+        let Self { pattern, cloud, level, beam_ids, channel_errors, footprint, receiver, bounds, workers, .. } = self;
+        let packet_tree = &pattern.packet_tree;
+        let scan = LidarScan {
+            scene,
+            packet_tree,
+            beam_ids,
+            channel_errors,
+            footprint,
+            receiver,
+            format: cloud.format,
+            deskew: self.deskew,
+            random,
+            level: *level,
+            water: Water::new(receiver.wetness()),
+            scene_bvh: OnceLock::new(),
+        };
 
         let busy = packet_tree.blocks.len().clamp(1, workers.len());
         threads.run(&mut workers[..busy], cloud.blocks(&packet_tree.blocks), |worker, (block, points)| {
             let (packets, count) = (block.packets.clone(), footprint.weights.len());
             let sensor = &SensorMotion::new(scene, packet_tree, block);
+            let (nominal, beam_ids) = (&packet_tree.directions[packets.clone()], &beam_ids[packets.clone()]);
+            let directions = footprint.aim(*level, nominal, beam_ids, random.branch(AIM), &mut worker.aimed);
             let hits = match cast {
                 Some(hits) => &hits[packets.start * count..packets.end * count],
                 None => {
-                    let (nominal, beam_ids) = (&packet_tree.directions[packets.clone()], &beam_ids[packets]);
                     let query = PacketQuery {
                         scene,
                         bounds,
                         packet_tree,
                         block,
                         sensor,
-                        directions: footprint.aim(*level, nominal, beam_ids, random.branch(AIM), &mut worker.aimed),
+                        directions,
                         jitter_rad: footprint.largest_jitter_rad(),
                         sub_rays: footprint.sub_rays.as_ref(),
                         min_ranges_m: &[],
@@ -173,7 +203,8 @@ impl Lidar {
                     worker.tracer.cast(*level, &query)
                 }
             };
-            dispatch!(*level, simd => worker.meter.measure(simd, &scan, block, sensor, hits, points));
+            let cast = CastBlock { block, sensor, directions, hits };
+            dispatch!(*level, simd => worker.meter.measure(simd, &scan, &cast, points));
         });
     }
 }

@@ -66,7 +66,9 @@ impl CloudFormat {
             has_own_angles: config.output.deskew
                 || config.lidar.quantisation.azimuth_deg > 0.0
                 || pattern.packet_tree.largest_origin_m > 0.0,
-            has_pulses: config.lidar.detection.is_some() || config.beam.widths_deg() != [0.0; 2],
+            has_pulses: config.lidar.detection.is_some()
+                || config.beam.widths_deg() != [0.0; 2]
+                || !config.lidar.intensity_curve.is_empty(),
             is_organised: config.output.organised,
         }
     }
@@ -79,7 +81,7 @@ pub struct PacketCloud {
     pub packets: Vec<PointPacket>,
     /// As many again, or none.
     pub details: Vec<DetailPacket>,
-    /// [`Self::MISSING`], [`Self::CLUTTER`], and then each body of the scene.
+    /// [`Self::MISSING`], [`Self::CLUTTER`], [`Self::GHOST`], and then each body of the scene.
     pub sources: Vec<(PointKind, u64)>,
     /// The sources from this one on are ground.
     pub first_ground: usize,
@@ -88,12 +90,13 @@ pub struct PacketCloud {
 impl PacketCloud {
     pub const MISSING: u32 = 0;
     pub const CLUTTER: u32 = 1;
-    pub const FIRST_BODY: u32 = 2;
+    pub const GHOST: u32 = 2;
+    pub const FIRST_BODY: u32 = 3;
 
     pub fn set_sources(&mut self, scene: &Scene) {
         self.first_ground = scene.first_ground.saturating_add(Self::FIRST_BODY as usize);
         self.sources.clear();
-        self.sources.extend([(PointKind::Missing, NO_OBJECT), (PointKind::Clutter, NO_OBJECT)]);
+        self.sources.extend([PointKind::Missing, PointKind::Clutter, PointKind::Ghost].map(|kind| (kind, NO_OBJECT)));
         self.sources.extend(scene.bodies.iter().map(|body| (PointKind::Surface, body.object_id)));
     }
 

@@ -2,6 +2,7 @@
 
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*, u32x16};
 
+use super::channels::ChannelErrors;
 use super::echo::Echo;
 use super::packet_cloud::{DetailPacket, PointPacket};
 use super::weather::{Air, DROP_LN_MARGIN, DetectionCurve};
@@ -12,6 +13,8 @@ use osiray_simd::random::{Random, normal_quantile};
 
 /// The power that reads as an intensity of 100 %, over that of the data sheet's target.
 const FULL_SCALE_DB: f64 = 60.0;
+/// No path is followed for less reflectivity than this.
+const FAINTEST: f32 = 1e-6;
 /// A Gaussian's full width at half its height, over its standard deviation.
 const WIDTHS_PER_DEVIATION: f32 = 2.354_82;
 
@@ -23,16 +26,25 @@ struct RangeEquation {
     exponent: f32,
     /// The margin of a reflectivity of 1 at 1 m.
     ln_gain: f32,
+    /// The margin of a reflectivity of 1 is no higher than this at any range, as far as detection goes.
+    ln_near_gain: f32,
     curve: DetectionCurve,
 }
 
 impl RangeEquation {
+    /// The margin of a reflectivity of 1 in clear air.
+    #[inline(always)]
+    fn ln_gain<S: Simd>(&self, range_m: f32x16<S>) -> f32x16<S> {
+        ln(range_m) * -self.exponent + self.ln_gain
+    }
+
     fn new(detection: Detection) -> Self {
         let (exponent, spread) = (detection.range_exponent(), detection.spread_db / DB_PER_LN);
         Self {
             detection,
             exponent: exponent as f32,
             ln_gain: (exponent * libm::log(detection.range_m) - libm::log(detection.reflectivity)) as f32,
+            ln_near_gain: -libm::log(detection.least_reflectivity.min(detection.reflectivity)) as f32,
             curve: DetectionCurve {
                 threshold: (-spread * normal_quantile(detection.probability)) as f32,
                 spread: spread as f32,
@@ -44,7 +56,7 @@ impl RangeEquation {
 pub struct Receiver {
     pub config: LidarConfig,
     min_range_m: f32,
-    max_range_m: f32,
+    pub max_range_m: f32,
     /// A beam can have several echoes from surfaces.
     is_multi_echo: bool,
     equation: Option<RangeEquation>,
@@ -53,12 +65,12 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    pub fn new(config: &LidarConfig, range: RangeConfig, is_multi_echo: bool) -> Self {
+    pub fn new(config: &LidarConfig, range: RangeConfig, has_sub_rays: bool) -> Self {
         Self {
             config: config.clone(),
             min_range_m: range.min_m as f32,
             max_range_m: range.max_m as f32,
-            is_multi_echo,
+            is_multi_echo: has_sub_rays || config.paths.depth > 0,
             equation: config.detection.map(RangeEquation::new),
             weather: Weather::default(),
             air: Air::default(),
@@ -72,7 +84,29 @@ impl Receiver {
         }
     }
 
-    /// The echoes of rain and fog that are detected before `first_surface_m`.
+    /// The share of the road that is under water.
+    pub fn wetness(&self) -> f64 {
+        self.weather.road_wetness()
+    }
+
+    /// An echo from this range or beyond with less reflectivity than this is next to never detected.
+    #[inline(always)]
+    pub fn faintest<S: Simd>(&self, range_m: f32x16<S>) -> f32x16<S> {
+        let Some(equation) = &self.equation else { return f32x16::splat(range_m.simd, FAINTEST) };
+        let DetectionCurve { threshold, spread } = equation.curve;
+        exp(-equation.ln_gain(range_m).min(equation.ln_near_gain) + (threshold - 2.5 * spread)).max(FAINTEST)
+    }
+
+    /// The reflectivity that a farther echo needs to be reported beside, or in place of, one that has this.
+    #[inline(always)]
+    pub fn to_beat<S: Simd>(&self, reflectivity: f32x16<S>) -> f32x16<S> {
+        match self.config.returns {
+            Returns::First | Returns::Strongest => reflectivity,
+            Returns::Last | Returns::Dual | Returns::All => f32x16::splat(reflectivity.simd, 0.0),
+        }
+    }
+
+    /// The echoes of rain, snow and fog that are detected before `first_surface_m`.
     #[inline(always)]
     pub fn clutter<S: Simd>(&self, beam_ids: u32x16<S>, random: Random, first_surface_m: f32x16<S>) -> Option<Echo<S>> {
         let mut echo = self.air.clutter(beam_ids, random)?;
@@ -112,15 +146,50 @@ impl Receiver {
         };
         let [detection_noise, range_noise] = random.normals(beam_ids);
         let ln_transmission = echo.range_m * (-2.0 * self.air.extinction_per_m);
-        echo.ln_margin =
-            ln(echo.reflectivity) - ln(echo.range_m) * equation.exponent + (ln_transmission + equation.ln_gain);
+        let (ln_reflectivity, ln_gain) = (ln(echo.reflectivity) + ln_transmission, equation.ln_gain(echo.range_m));
+        echo.ln_margin = ln_reflectivity + ln_gain;
         if self.air.extinction_per_m > 0.0 {
             echo.reflectivity *= exp(ln_transmission);
         }
-        echo.keep((echo.ln_margin + detection_noise * equation.curve.spread).simd_gt(equation.curve.threshold));
+        // Near the sensor its fields overlap only in part and its threshold is raised, so nothing more is gained.
+        let ln_signal = ln_reflectivity + ln_gain.min(equation.ln_near_gain);
+        echo.keep((ln_signal + detection_noise * equation.curve.spread).simd_gt(equation.curve.threshold));
         // Range noise goes with one over the root of the power.
         echo.range_m += range_noise * (exp(echo.ln_margin * -0.5) * at_limit_m).max(floor_m);
         echo.keep(self.is_within_limits(echo.range_m));
+    }
+
+    /// Adds the errors of reading an echo that has been detected.
+    #[inline(always)]
+    pub fn distort<S: Simd>(
+        &self,
+        echo: &mut Echo<S>,
+        channels: Option<&ChannelErrors>,
+        beam_ids: u32x16<S>,
+        random: Random,
+    ) {
+        if let Some(channels) = channels {
+            echo.reflectivity *= channels.gain.load(beam_ids.simd);
+            echo.range_m += channels.range_m.load(beam_ids.simd);
+        }
+        if self.config.noise.intensity > 0.0 {
+            // The difference of two uniform draws has a variance of 1/6.
+            let [a, b] = random.uniforms(beam_ids);
+            echo.reflectivity *= ((a - b) * (self.config.noise.intensity * 6.0_f64.sqrt()) as f32 + 1.0).max(0.0);
+        }
+    }
+
+    /// The intensity that stands for a reflectivity. It is level beyond the ends of the curve.
+    #[inline(always)]
+    fn on_curve<S: Simd>(&self, percent: f32x16<S>) -> f32x16<S> {
+        let curve = &self.config.intensity_curve;
+        let Some([_, first]) = curve.first() else { return percent };
+        let mut intensity = f32x16::splat(percent.simd, *first as f32);
+        for ([from, low], [to, high]) in curve.iter().zip(&curve[1..]) {
+            let along = (percent - *from as f32).max(0.0).min((to - from) as f32);
+            intensity += along * ((high - low) / (to - from)) as f32;
+        }
+        intensity.max(0.0)
     }
 
     #[inline(always)]
@@ -141,7 +210,7 @@ impl Receiver {
             zero
         };
         let intensity = match self.config.intensity {
-            IntensityScale::Reflectivity => echo.reflectivity * 100.0,
+            IntensityScale::Reflectivity => self.on_curve(echo.reflectivity * 100.0),
             IntensityScale::Power => (ln_margin * (100.0 * DB_PER_LN / FULL_SCALE_DB) as f32).max(0.0),
         };
         details.intensity_percent =

@@ -1,11 +1,11 @@
-//! The echoes of rain and fog themselves.
+//! The echoes of rain, snow and fog themselves.
 
 use std::f64::consts::PI;
 
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 
 use super::echo::Echo;
-use crate::air::{fog_extinction_per_m, rain_extinction_per_m};
+use crate::air::{fog_extinction_per_m, rain_extinction_per_m, snow_extinction_per_m};
 use osiray_config::{Detection, Weather};
 use osiray_simd::lanes::LaneSet;
 use osiray_simd::maths::exp;
@@ -16,6 +16,13 @@ use osiray_simd::random::{Random, normal_chance};
 const RAIN_CHANCE: f64 = 1.69e-4;
 const RAIN_LN_RANGE: [f32; 2] = [1.362, 0.784];
 const RAIN_REFLECTIVITY: f32 = 0.01;
+
+/// The same for snow, as estimates. Flakes are larger than drops and fall slower, so many more are in the air.
+const SNOW_CHANCE: f64 = 5e-3;
+const SNOW_LN_RANGE: [f32; 2] = [1.6, 0.6];
+const SNOW_REFLECTIVITY: f32 = 0.02;
+/// However dense they are, most beams reach past the flakes.
+const MOST_SNOW_CHANCE: f64 = 0.1;
 
 /// These three are from Hahner and others, "Fog simulation on real LiDAR point clouds for 3D object detection in adverse
 /// weather" (2021). They are the backscatter times the visibility, the range that a pulse of 20 ns at half power
@@ -39,6 +46,7 @@ pub struct Air {
     /// For one way.
     pub extinction_per_m: f32,
     rain_chance: f32,
+    snow_chance: f32,
     /// With the chance that its echo is detected.
     fog: Option<(f32, Fog)>,
 }
@@ -94,25 +102,26 @@ impl Air {
         detection: &Detection,
         DetectionCurve { threshold, spread }: DetectionCurve,
     ) -> Self {
-        let rain_mm_h = weather.rain_mm_h.unwrap_or(0.0);
+        let [rain_mm_h, snow_mm_h] = [weather.rain_mm_h, weather.snow_mm_h].map(Option::unwrap_or_default);
         let visibility_m = weather.visibility_m.filter(|&visibility_m| visibility_m < Weather::CLEAR_VISIBILITY_M);
         let fog_per_m = visibility_m.map_or(0.0, |visibility_m| fog_extinction_per_m(visibility_m, wavelength_nm));
-        let extinction_per_m = fog_per_m + rain_extinction_per_m(rain_mm_h);
+        let extinction_per_m = fog_per_m + rain_extinction_per_m(rain_mm_h) + snow_extinction_per_m(snow_mm_h);
         let fog = visibility_m.map(|visibility_m| Fog::new(visibility_m, extinction_per_m, detection));
         Self {
             extinction_per_m: extinction_per_m as f32,
             rain_chance: (RAIN_CHANCE * rain_mm_h) as f32,
+            snow_chance: (SNOW_CHANCE * snow_mm_h).min(MOST_SNOW_CHANCE) as f32,
             fog: fog
                 .map(|fog| (normal_chance(f64::from((fog.ln_margin - threshold) / spread.max(1e-6))) as f32, fog))
                 .filter(|(chance, _)| *chance > 1e-8),
         }
     }
 
-    /// The fog's echo where it is detected, and a drop's where there is one.
+    /// The fog's echo where it is detected, and a drop's or a flake's where there is one.
     #[inline(always)]
     pub fn clutter<S: Simd>(&self, beam_ids: u32x16<S>, random: Random) -> Option<Echo<S>> {
         let simd = beam_ids.simd;
-        if self.fog.is_none() && self.rain_chance == 0.0 {
+        if self.fog.is_none() && self.rain_chance + self.snow_chance == 0.0 {
             return None;
         }
         let ([for_fog, for_rain], mut echo) = (random.uniforms(beam_ids), Echo::none(simd));
@@ -132,11 +141,16 @@ impl Air {
             }
         }
         let has_drop = for_rain.simd_le(self.rain_chance);
-        if has_drop.any_true() {
-            clutter.range_m = exp(random.branch(1).normals(beam_ids)[0] * RAIN_LN_RANGE[1] + RAIN_LN_RANGE[0]);
-            clutter.reflectivity = f32x16::splat(simd, RAIN_REFLECTIVITY);
-            clutter.ln_margin = f32x16::splat(simd, DROP_LN_MARGIN);
-            echo.replace(has_drop, &clutter);
+        let has_flake = for_rain.simd_gt(1.0 - self.snow_chance);
+        for (is_hit, [ln_range, spread], reflectivity) in
+            [(has_drop, RAIN_LN_RANGE, RAIN_REFLECTIVITY), (has_flake, SNOW_LN_RANGE, SNOW_REFLECTIVITY)]
+        {
+            if is_hit.any_true() {
+                clutter.range_m = exp(random.branch(1).normals(beam_ids)[0] * spread + ln_range);
+                clutter.reflectivity = f32x16::splat(simd, reflectivity);
+                clutter.ln_margin = f32x16::splat(simd, DROP_LN_MARGIN);
+                echo.replace(is_hit, &clutter);
+            }
         }
         Some(echo)
     }

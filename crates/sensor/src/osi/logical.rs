@@ -66,8 +66,10 @@ pub fn append_logical_detections(
                 cursor.double(7, point.intensity_percent);
             }
             cursor.identifier(10, header.physical_id);
-            if point.kind == PointKind::Clutter {
-                cursor.put([key(11, VARINT), LogicalDetectionClassification::Clutter as u8]);
+            match point.kind {
+                PointKind::Clutter => cursor.put([key(11, VARINT), LogicalDetectionClassification::Clutter as u8]),
+                PointKind::Ghost => cursor.put([key(11, VARINT), LogicalDetectionClassification::Other as u8]),
+                PointKind::Surface | PointKind::Missing => {}
             }
             if point.pulse_width_m > 0.0 {
                 cursor.double(12, point.pulse_width_m);

@@ -1,5 +1,6 @@
 //! OSI messages to the world, and measurements to OSI messages.
 
+mod colour;
 mod cursor;
 mod detected;
 mod detections;
@@ -14,6 +15,7 @@ mod points;
 mod readings;
 mod received;
 mod sections;
+mod skeleton;
 mod statics;
 mod stencil;
 mod values;

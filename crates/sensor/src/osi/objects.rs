@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::colour::reflectivity;
 use super::osi3::{self, moving_object, stationary_object::classification as stationary};
 use super::sections::sections;
+use super::skeleton::skeleton;
 use super::values::{is_within, pose, vector};
 use osiray_base::warnings::Warnings;
 use osiray_world::{Class, Material, Mover, NO_OBJECT, Object, Rotation, Vec2, Vec3, Wheel};
@@ -81,7 +83,13 @@ fn mover(message: osi3::MovingObject, warnings: &mut Warnings) -> Option<Mover> 
         bounding_box_section: base.bounding_box_section,
     });
     let object = object(message.id, class, base, message.model_reference, warnings)?;
-    let object = Object { name: name(&message.source_reference), ..object };
+    let object = Object {
+        name: name(&message.source_reference),
+        reflectivity: message.color_description.and_then(reflectivity),
+        ..object
+    };
+    let bones = message.pedestrian_attributes.filter(|_| class == Class::Pedestrian);
+    let skeleton = bones.and_then(|bones| skeleton(&bones, &object, warnings)).map(Box::new);
 
     let mut usable = |value: Option<Vec3>, limit: f64, name: &str| {
         let is_usable = value.is_none_or(|value| is_within(&value, limit));
@@ -102,6 +110,7 @@ fn mover(message: osi3::MovingObject, warnings: &mut Warnings) -> Option<Mover> 
         ),
         rear_axle_m: usable(stated(attributes.bbcenter_to_rear), 1e3, "bbcenter_to_rear"),
         wheels: attributes.wheel_data.iter().filter_map(wheel).collect(),
+        skeleton,
         is_ghost: false,
         object,
     })
@@ -193,6 +202,7 @@ pub(super) fn stationary_object(message: osi3::StationaryObject, warnings: &mut 
     Some(Object {
         material,
         is_parking_space,
+        reflectivity: message.color_description.and_then(reflectivity),
         name: name(&message.source_reference),
         ..object(message.id, class, message.base, message.model_reference, warnings)?
     })

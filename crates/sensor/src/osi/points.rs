@@ -23,7 +23,11 @@ pub fn points_of(data: &osi3::SensorData, elevation_positive: ElevationSign) -> 
         let beam_id = detection.beam_id.map_or(0, |id| id.value() as u32);
         let position_m = direction(azimuth_rad, elevation_rad).map(|axis| (axis * position.distance()) as f32);
         position_m.iter().all(|axis| axis.is_finite()).then(|| Point {
-            kind: if detection.classification() == Class::Clutter { PointKind::Clutter } else { PointKind::Surface },
+            kind: match detection.classification() {
+                Class::Clutter => PointKind::Clutter,
+                Class::Other => PointKind::Ghost,
+                _ => PointKind::Surface,
+            },
             beam_id: beam_id % Point::ECHO_STEP,
             echo: beam_id / Point::ECHO_STEP,
             reflectivity_percent: detection.reflectivity() as f32,

@@ -54,6 +54,7 @@ impl Stencil {
             classification: match kind {
                 PointKind::Surface => None,
                 PointKind::Clutter => Some(Class::Clutter.into()),
+                PointKind::Ghost => Some(Class::Other.into()),
                 PointKind::Missing => Some(Class::Invalid.into()),
             },
             reflectivity: pulse,

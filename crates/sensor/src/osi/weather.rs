@@ -1,12 +1,16 @@
-//! OSI's classes of rain and fog as numbers.
+//! OSI's classes of precipitation and fog as numbers.
 
 use super::osi3::EnvironmentalConditions;
 use super::osi3::environmental_conditions::{Fog, Precipitation};
 use osiray_config::Weather;
 
-/// Rain is the geometric middle of its class. Unknown and absent classes give no number.
+const FREEZING_K: f64 = 273.15;
+/// A temperature below this was never set, or is in degrees Celsius.
+const COLDEST_K: f64 = 170.0;
+
+/// Precipitation is the geometric middle of its class, and snow in frost. Unknown and absent classes give no number.
 pub(super) fn weather(conditions: EnvironmentalConditions) -> Weather {
-    let rain_mm_h = match conditions.precipitation() {
+    let rate_mm_h = match conditions.precipitation() {
         Precipitation::Unknown | Precipitation::Other => None,
         Precipitation::None => Some(0.0),
         Precipitation::VeryLight => Some(0.22),
@@ -27,5 +31,7 @@ pub(super) fn weather(conditions: EnvironmentalConditions) -> Weather {
         Fog::Thick => Some(125.0),
         Fog::Dense => Some(25.0),
     };
-    Weather { rain_mm_h, visibility_m }
+    let is_frost = (COLDEST_K..=FREEZING_K).contains(&conditions.temperature());
+    let [rain_mm_h, snow_mm_h] = [!is_frost, is_frost].map(|falls| rate_mm_h.map(|it| if falls { it } else { 0.0 }));
+    Weather { rain_mm_h, visibility_m, snow_mm_h, wetness: None }
 }

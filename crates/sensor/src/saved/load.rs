@@ -125,8 +125,8 @@ fn ground(saved: &SavedSensor) -> Result<GroundMemory, StateError> {
     Ok(GroundMemory { contacts: contacts.into(), plane: saved.ground_plane.as_ref().map(plane).transpose()? })
 }
 
-fn weather(&SavedWeather { rain_mm_h, visibility_m }: &SavedWeather) -> Result<Weather, StateError> {
-    let weather = Weather { rain_mm_h, visibility_m };
+fn weather(&SavedWeather { rain_mm_h, visibility_m, snow_mm_h }: &SavedWeather) -> Result<Weather, StateError> {
+    let weather = Weather { rain_mm_h, visibility_m, snow_mm_h, wetness: None };
     weather.check().map(|()| weather).map_err(damaged)
 }
 

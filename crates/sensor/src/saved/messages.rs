@@ -119,6 +119,8 @@ pub struct SavedWeather {
     pub rain_mm_h: Option<f64>,
     #[prost(double, optional, tag = "2")]
     pub visibility_m: Option<f64>,
+    #[prost(double, optional, tag = "3")]
+    pub snow_mm_h: Option<f64>,
 }
 
 #[derive(Message)]

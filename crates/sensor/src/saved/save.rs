@@ -65,8 +65,10 @@ fn sensor(state: &State, config: &SensorConfig, index_of: impl FnMut(&Arc<Source
     let (next_scan_number, next_cycle) = clock.next();
     let [id_in_view, id_in_ground_truth] = host.stated;
     let place = |id, mounting: Option<StatedMounting>| SavedPlace { id, mounting: mounting.map(Into::into) };
-    let [initial_weather, latest_weather] = [initial_weather, latest_weather]
-        .map(|&Weather { rain_mm_h, visibility_m }| SavedWeather { rain_mm_h, visibility_m });
+    let [initial_weather, latest_weather] =
+        [initial_weather, latest_weather].map(|&Weather { rain_mm_h, visibility_m, snow_mm_h, wetness: _ }| {
+            SavedWeather { rain_mm_h, visibility_m, snow_mm_h }
+        });
     let slots = slots.0.iter().map(|&((target_id, target_type, beam_id), slot)| SavedSlot {
         target_id,
         target_type: json!(target_type).as_str().unwrap_or_default().into(),

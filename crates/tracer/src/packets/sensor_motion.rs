@@ -1,13 +1,13 @@
 //! The sensor during one block, and the rays that it fires as it moves.
 
 use fearless_simd::Simd;
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Vector3};
 use osiray_simd::lanes::{Lanes3, Vectors};
 
 use super::{Block, PacketTree};
 use crate::geometry::rows;
 use crate::motion::SteadyMotion;
-use crate::{Body, Kinematics, Scene, Vec3};
+use crate::{Body, Kinematics, Pose, Scene, Vec3};
 
 /// The sensor during one block. Its coordinates in the middle of the block are the *block's coordinates*.
 pub struct SensorMotion {
@@ -31,6 +31,7 @@ pub struct Rays<S: Simd> {
 }
 
 /// A rotation and then a shift.
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Transform {
     rotation: [[f32; 3]; 3],
     shift_m: [f32; 3],
@@ -38,8 +39,13 @@ pub struct Transform {
 
 impl Transform {
     #[inline(always)]
+    pub fn turn<S: Simd>(&self, directions: Vectors<S>) -> Vectors<S> {
+        directions.transformed(&self.rotation)
+    }
+
+    #[inline(always)]
     pub fn apply<S: Simd>(&self, points_m: Vectors<S>) -> Vectors<S> {
-        points_m.transformed(&self.rotation) + Vectors::splat(points_m.x.simd, self.shift_m)
+        self.turn(points_m) + Vectors::splat(points_m.x.simd, self.shift_m)
     }
 }
 
@@ -66,6 +72,11 @@ impl SensorMotion {
     /// From the block's first firing to its last.
     pub fn duration_s(&self) -> f64 {
         self.times_s[1] - self.times_s[0]
+    }
+
+    /// The time that the delays of its rays count from.
+    pub fn middle_s(&self) -> f64 {
+        self.times_s[0].midpoint(self.times_s[1])
     }
 
     /// A body at the times of [`Self::ends`].
@@ -95,13 +106,22 @@ impl SensorMotion {
         Rays { origin_m, direction }
     }
 
-    /// From the block's coordinates to the sensor's at `time_s`.
-    pub fn to_sensor_at(&self, scene: &Scene, time_s: f64) -> Transform {
-        let sensor = scene.sensor_at(time_s);
-        let from_world = sensor.pose.rotation.to_rotation_matrix().into_inner().transpose();
+    /// From the block's coordinates to those of a frame that has this pose in the world.
+    pub fn to_frame(&self, pose: &Pose) -> Transform {
+        let from_world = pose.rotation.to_rotation_matrix().into_inner().transpose();
         Transform {
             rotation: rows(&(from_world * self.to_world)),
-            shift_m: (from_world * (self.position_m - sensor.position_m())).cast().into(),
+            shift_m: (from_world * (self.position_m - pose.translation.vector)).cast().into(),
         }
+    }
+
+    /// Whether some ray of its block may pass through a ball in the world.
+    pub fn may_reach(&self, block: &Block, centre_m: Vec3, radius_m: f64) -> bool {
+        let centre_m = self.to_world.tr_mul(&(centre_m - self.position_m)).cast::<f32>();
+        // A ray that passes within r of a point at distance d is within 2 r / d of its direction.
+        let (radius_m, distance_m) = (radius_m as f32 + self.spread_m, centre_m.norm());
+        let offset_m = (centre_m - Vector3::from(block.frustum.axis) * distance_m).norm();
+        distance_m <= radius_m
+            || offset_m <= (block.frustum.radius + self.motion.turn_rad) * distance_m + 2.0 * radius_m
     }
 }

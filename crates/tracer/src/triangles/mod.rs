@@ -13,7 +13,7 @@
 //!    exact edge functions are opposite, and one of them is not negative. Around a common corner the same holds for all
 //!    edges at once. So with exact arithmetic some triangle takes every ray.
 //! 2. Rounding could make both functions negative. So an edge accepts a ray down to minus its *error bound*. Across the
-//!    ray, that widens each triangle by a few ten-millionths of its distance. Where two overlap, the nearer hit wins.
+//!    ray, that widens each triangle by about a millionth of its distance. Where two overlap, the nearer hit wins.
 //! 3. The boxes of the BVH and the frusta are grown by their own error bounds, so they never cull the triangle that the
 //!    ray exactly hits.
 //!
@@ -28,16 +28,10 @@
 //! The ground is cut into bodies that share corners on a binary grid. Each rounds the eye into its own coordinates, so
 //! at their seams `u |e|₁ |eye|₁` is added.
 //!
-//! The bound in use is `3 u |e|₁ (|p|₁ + |eye|₁)`, with the farthest corner of the leaf for `p`. That is not always the
-//! worst case above:
-//!
-//! - Within one mesh it is enough where `|eye|₁ ≥ 5/6 |p|₁`, as for any object that is seen from a distance.
-//! - For a mesh whose origin is at the eye it is a little over half of it.
-//! - It has no term for the moment, or for the offsets of sub-rays. Those round in proportion to `|o|` and to the
-//!   beam's width, which is little unless a surface is as near as the spread of the origins.
-//!
-//! A crack there would need nearly all roundings of both neighbours to be at their worst at once. The test below measures
-//! the error where the bound is tightest, and `tests/tracer.rs` aims all kinds of rays at edges and corners.
+//! The bound in use is `6 u |e|₁ (|p|₁ + |eye|₁)`, with the farthest corner of the leaf for `p`, which covers both. It
+//! has no term for the moment, or for the offsets of sub-rays. Those round in proportion to `|o|` and to the beam's
+//! width, which is little unless a surface is as near as the spread of the origins. The test below measures the error
+//! where the bound is tightest, and `tests/tracer.rs` aims all kinds of rays at edges and corners.
 
 mod pairing;
 mod sub_rays;
@@ -336,6 +330,6 @@ mod tests {
         let random = &mut SmallRng::seed_from_u64(1);
         let worst = (0..400_000).map(|_| error_share(random)).fold(0.0, f64::max);
         println!("the worst error is {worst} of the bound");
-        assert!((0.1..0.5).contains(&worst), "{worst}");
+        assert!((0.05..0.25).contains(&worst), "{worst}");
     }
 }

@@ -155,7 +155,11 @@ impl Ground {
     fn square(&self, plane: &Plane, is_beside_lanes: bool, region: &Bounds) -> Body {
         let (pose, reach_m) = (plane.frame_at(region.centre()), region.size().norm() / 2.0);
         let mesh = self.squares[usize::from(is_beside_lanes)].clone();
-        Body { object_id: NO_OBJECT, part: Part { mesh, scale: Vec3::new(reach_m, reach_m, 1.0), pose }, track: None }
+        Body {
+            object_id: NO_OBJECT,
+            part: Part { scale: Vec3::new(reach_m, reach_m, 1.0), ..Part::new(mesh, pose) },
+            track: None,
+        }
     }
 }
 

@@ -150,7 +150,7 @@ pub fn bodies(
 /// The parts of an object with each corner raised by the ground's height there.
 fn draped(object: &Object, parts: &[Part], ground: &HeightField) -> Chunks {
     let mut chunks = Chunks::default();
-    for Part { mesh, scale, pose } in parts {
+    for Part { mesh, scale, pose, .. } in parts {
         let raised = |corner: Vec3| {
             let point = placed(&(object.pose * pose), corner.component_mul(scale));
             point + Vec3::z() * ground.settled(point.xy().push(0.0)).z

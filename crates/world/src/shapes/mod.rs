@@ -15,16 +15,21 @@ pub use assets::asset_files;
 use axles::Axles;
 pub(super) use cache::MeshCache;
 pub use prism::prism;
-use procedural::ProceduralShape;
+use procedural::{ProceduralShape, Variant};
 
-use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Part, Pose, Section, Sides, Vec2, Vec3};
+use super::{Bounds, Class, Material, MeshBuilder, Mover, Object, Paint, Part, Pose, Section, Sides, Vec2, Vec3};
 use osiray_base::warnings::Warnings;
-use osiray_config::{ConfigError, ShapeMode, WorldConfig};
+use osiray_config::{ConfigError, PaintConfig, ShapeMode, WorldConfig};
+use osiray_simd::random::Random;
+
+pub use procedural::Gait;
 
 /// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
 #[derive(Debug, Default)]
 pub struct Shapes {
     mode: ShapeMode,
+    seed: u64,
+    paint: PaintConfig,
     warnings: Warnings,
     assets: Assets,
     procedural_shapes: MeshCache,
@@ -36,7 +41,8 @@ pub struct Shapes {
 
 impl Shapes {
     pub fn new(config: &WorldConfig) -> Result<Self, ConfigError> {
-        Ok(Self { mode: config.shapes, assets: Assets::new(&config.assets)?, ..Self::default() })
+        let assets = Assets::new(&config.assets)?;
+        Ok(Self { mode: config.shapes, seed: config.seed, paint: config.paint.clone(), assets, ..Self::default() })
     }
 
     /// The warnings since the last call.
@@ -51,12 +57,17 @@ impl Shapes {
 
     /// The parts of a stationary object, in the object's frame.
     pub fn of_object(&mut self, object: &Object, parts: &mut Vec<Part>) {
-        self.add(object, None, parts);
+        self.add(object, None, Gait::default(), parts);
     }
 
     /// The parts of a moving object, in the frame of its box.
     pub fn of_mover(&mut self, mover: &Mover, parts: &mut Vec<Part>) {
-        self.add(&mover.object, Some(mover), parts);
+        self.of_mover_in_motion(mover, Gait::default(), parts);
+    }
+
+    /// The same for one that may be walking.
+    pub fn of_mover_in_motion(&mut self, mover: &Mover, gait: Gait, parts: &mut Vec<Part>) {
+        self.add(&mover.object, Some(mover), gait, parts);
     }
 
     /// Whether the user wants the object's asset to be seen from within.
@@ -71,16 +82,44 @@ impl Shapes {
         self.chunks.prune();
     }
 
-    fn add(&mut self, object: &Object, mover: Option<&Mover>, parts: &mut Vec<Part>) {
-        let material = object.material.clone().unwrap_or_else(|| usual_material(object.class));
-        if let Some(asset) = self.assets.object(object, &material, &mut self.warnings) {
-            return asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.warnings);
+    fn add(&mut self, object: &Object, mover: Option<&Mover>, gait: Gait, parts: &mut Vec<Part>) {
+        let (material, first) = (object.material.clone().unwrap_or_else(|| usual_material(object.class)), parts.len());
+        match self.assets.object(object, &material, &mut self.warnings) {
+            Some(asset) => asset.fit(object, mover.map_or(&[], |mover| &mover.wheels), parts, &mut self.warnings),
+            None => {
+                let variant = Variant::new(object.class, Random::of_object(self.seed, object.id), gait);
+                self.add_generated(object, mover, variant, material.clone(), parts);
+            }
         }
+        if let Some(reflectivity) = self.stated_reflectivity(object) {
+            parts[first..]
+                .iter_mut()
+                .for_each(|part| part.paint = Some(Paint { material: material.name(), reflectivity }));
+        }
+    }
+
+    /// From the settings, or else from its colour.
+    fn stated_reflectivity(&self, object: &Object) -> Option<f32> {
+        let PaintConfig { ids, models, classes } = &self.paint;
+        let of_model =
+            || assets::by_reference(models, &object.model_reference).filter(|_| !object.model_reference.is_empty());
+        let set = ids.get(&object.id).or_else(of_model).or_else(|| classes.get(&object.class.into()));
+        set.map(|&reflectivity| reflectivity as f32).or(object.reflectivity)
+    }
+
+    fn add_generated(
+        &mut self,
+        object: &Object,
+        mover: Option<&Mover>,
+        variant: Variant,
+        material: Material,
+        parts: &mut Vec<Part>,
+    ) {
         let structures = Vec::from_iter(object.sections.iter().filter(|section| !section.is_attachment));
         // Some producers list only the mirrors or the load.
         if structures.is_empty() {
             let (whole, pose) = sizes::completed(object, mover.is_some(), &mut self.warnings);
-            let part = self.generated(&whole, mover, &material);
+            let part = self.generated(&whole, mover, variant, &material);
             parts.push(Part { pose: pose * part.pose, ..part });
         }
         let lowest = structures.iter().min_by(|a, b| a.pose.translation.z.total_cmp(&b.pose.translation.z));
@@ -92,16 +131,24 @@ impl Shapes {
                 class if is_main && structures.len() == 1 => (class, &material),
                 _ => (Class::Other, &material),
             };
-            let part = self.generated(&Object { class, size_m: *size_m, ..Object::default() }, None, material);
+            let part = self.generated(&Object { class, size_m: *size_m, ..Object::default() }, None, variant, material);
             parts.push(Part { pose: pose * part.pose, ..part });
         }
     }
 
-    fn generated(&mut self, object: &Object, mover: Option<&Mover>, material: &Material) -> Part {
+    fn generated(&mut self, object: &Object, mover: Option<&Mover>, variant: Variant, material: &Material) -> Part {
+        if let Some(skeleton) =
+            mover.and_then(|mover| mover.skeleton.as_deref()).filter(|_| self.mode == ShapeMode::Class)
+        {
+            // A pose hardly ever comes again, so it is not worth keeping.
+            return Part::new(procedural::posed(skeleton, variant).into(), Pose::identity());
+        }
         match ProceduralShape::of(object.class).filter(|_| self.mode == ShapeMode::Class && !keeps_outline(object)) {
             Some(procedural) => match sizes::lying(object) {
-                Some((upright, pose)) => Part { pose, ..self.procedural(procedural, &upright, None, material) },
-                None => self.procedural(procedural, object, mover, material),
+                Some((upright, pose)) => {
+                    Part { pose, ..self.procedural(procedural, &upright, None, variant, material) }
+                }
+                None => self.procedural(procedural, object, mover, variant, material),
             },
             None => self.plain(object, mover.map_or(Vec3::zeros(), outline_origin_m), material),
         }
@@ -112,15 +159,17 @@ impl Shapes {
         procedural: ProceduralShape,
         object: &Object,
         mover: Option<&Mover>,
+        variant: Variant,
         material: &Material,
     ) -> Part {
         let drawn_m = procedural.drawn_size_m(object.size_m);
         let axles = Axles::new(object.class, drawn_m, mover, &mut self.warnings);
         // A drawn size has so few digits that its top 18 bits hold it.
         let kind = drawn_m.iter().fold(object.class as u64, |word, length_m| word << 18 | length_m.to_bits() >> 46);
-        let key = [kind].into_iter().chain(axles.words().iter().copied());
-        let mesh = self.procedural_shapes.get(key, from_ref(material), || procedural.mesh(drawn_m, &axles, material));
-        Part { mesh, scale: object.size_m.component_div(&drawn_m), pose: Pose::identity() }
+        let key = [kind, variant.key()].into_iter().chain(axles.words().iter().copied());
+        let mesh =
+            self.procedural_shapes.get(key, from_ref(material), || procedural.mesh(drawn_m, &axles, variant, material));
+        Part { scale: object.size_m.component_div(&drawn_m), ..Part::new(mesh, Pose::identity()) }
     }
 
     /// The extruded outline, or else the box.
@@ -131,13 +180,16 @@ impl Shapes {
                 cube.cuboid(&Bounds::about(Vec3::zeros(), Vec3::repeat(0.5)), material);
                 cube.build(Sides::Front)
             });
-            return Part { mesh, scale: object.size_m, pose: Pose::identity() };
+            return Part { scale: object.size_m, ..Part::new(mesh, Pose::identity()) };
         };
         // An outline may lie far from its object's origin, where f32 is coarse.
         let outline_m = object.outline_m.iter().map(|point| point - first);
         let key = outline_m.clone().flat_map(|point| [point.x.to_bits(), point.y.to_bits()]);
         let mesh = self.prisms.get(key, from_ref(material), || prism(&outline_m.collect::<Vec<Vec2>>(), material));
-        Part { mesh, scale: Vec3::new(1.0, 1.0, object.size_m.z), pose: (outline_origin_m + first.push(0.0)).into() }
+        Part {
+            scale: Vec3::new(1.0, 1.0, object.size_m.z),
+            ..Part::new(mesh, (outline_origin_m + first.push(0.0)).into())
+        }
     }
 }
 

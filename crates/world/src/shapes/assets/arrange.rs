@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use super::files::Format;
 use super::kind::Kind;
-use super::model::{Face, Model, check_vertex};
+use super::model::{Face, Model, Surface, check_vertex};
 use super::{Fault, gltf, keywords, obj, open_material, orientation, stl};
 use crate::{Material, Part, Sides, Vec3, is_level};
 use osiray_config::{AssetsConfig, MaterialName, ModelConfig, ModelSides};
@@ -54,10 +54,20 @@ pub fn arranged(path: &Path, config: &ModelConfig, all: &AssetsConfig, purpose: 
     let usual = if let Purpose::Object { material, .. } = purpose { material } else { &Material::Concrete };
     for surface in &mut model.surfaces {
         let chosen = [&config.materials, &all.materials].into_iter().find_map(|table| chosen(table, &surface.name));
-        let known = chosen.or(surface.material.take()).or_else(|| keywords::material(&surface.name));
+        let known = chosen.or(surface.material.take()).or_else(|| guessed(surface));
         surface.material = Some(known.unwrap_or_else(|| usual.clone()));
     }
     Ok(model)
+}
+
+/// What is transparent is glass, unless its name makes it a lamp's lens, a leaf or a decal.
+fn guessed(surface: &Surface) -> Option<Material> {
+    match keywords::material(&surface.name) {
+        None | Some(Material::Plastic | Material::Metal | Material::Concrete) if surface.is_transparent => {
+            Some(Material::Glass)
+        }
+        named => named,
+    }
 }
 
 fn chosen(table: &BTreeMap<String, MaterialName>, name: &str) -> Option<Material> {

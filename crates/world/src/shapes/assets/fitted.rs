@@ -101,11 +101,9 @@ impl FittedAsset {
         let half_m = filling_m.size().component_mul(&scale) / 2.0;
         let centre_m = Vec3::z() * if object.size_m.z > 0.0 { 0.0 } else { half_m.z };
         let shift_m = -filling_m.centre().component_mul(&scale);
-        parts.extend(self.body.iter().map(|mesh| Part {
-            mesh: mesh.clone(),
-            scale,
-            pose: (centre_m + shift_m).into(),
-        }));
+        parts.extend(
+            self.body.iter().map(|mesh| Part { scale, ..Part::new(mesh.clone(), (centre_m + shift_m).into()) }),
+        );
 
         for wheel in &self.wheels {
             let round = scale.z.min(half_m.x.min(half_m.z) / wheel.radius_m);
@@ -129,7 +127,7 @@ impl FittedAsset {
                     Freedom::Rolls => pose.rotation,
                 };
                 let pose = Pose::from_parts(position_m.into(), rotation);
-                Part { mesh: mesh.clone(), scale: Vec3::new(round, scale.y, round), pose }
+                Part { scale: Vec3::new(round, scale.y, round), ..Part::new(mesh.clone(), pose) }
             }));
         }
     }

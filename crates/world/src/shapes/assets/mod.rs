@@ -25,6 +25,7 @@ pub use bundle::{Bundle, asset_files};
 use files::Format;
 use fitted::FittedAsset;
 use kind::Kind;
+pub(super) use search::by_reference;
 
 use crate::{Material, Object, Part};
 use osiray_base::warnings::Warnings;

@@ -40,6 +40,8 @@ pub struct Surface {
     pub name: String,
     /// Where the asset says more than a name.
     pub material: Option<Material>,
+    /// The file says that light passes through it.
+    pub is_transparent: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -43,7 +43,7 @@ pub fn read(path: &Path) -> Result<Model, Fault> {
     for (surface, tobj::Model { mesh, name }) in groups.into_iter().enumerate() {
         let role = Role::of(&name);
         let name = mesh.material_id.and_then(|id| names.get(id)).map_or(name, |name| name.to_string());
-        model.surfaces.push(Surface { name, material: None });
+        model.surfaces.push(Surface { name, ..Surface::default() });
         let position = |&index: &u32| mesh.positions.chunks_exact(3).nth(index as usize).map(Vec3::from_column_slice);
         let corners: Vec<Vec3> =
             mesh.indices.iter().map(position).collect::<Option<_>>().ok_or("a face has a bad index")?;

@@ -209,7 +209,7 @@ impl Reader<'_> {
                     if let Entry::Vacant(entry) = surfaces.entry(colour) {
                         entry.insert(model.surfaces.len());
                         let material = self.material(mapping, coloured[colour].0, name);
-                        model.surfaces.push(Surface { name: name.clone(), material });
+                        model.surfaces.push(Surface { name: name.clone(), material, is_transparent: false });
                     }
                     model.push(Face { surface: surfaces[&colour], ..piece })?;
                 }

@@ -1,5 +1,6 @@
 //! From a `model_reference` to a file.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::Fault;
@@ -18,10 +19,18 @@ pub fn find(assets: &AssetsConfig, reference: &str) -> Result<(PathBuf, ModelCon
 
 /// The entry whose key matches the most of a reference.
 fn settings<'a>(assets: &'a AssetsConfig, reference: &str) -> Option<&'a ModelConfig> {
+    by_reference(&assets.models, reference)
+}
+
+/// The same for any table of models.
+pub fn by_reference<'a, T>(models: &'a BTreeMap<String, T>, reference: &str) -> Option<&'a T> {
+    if models.is_empty() {
+        return None;
+    }
     let plain = |text: &str| format!("/{}", text.trim().replace('\\', "/").trim_start_matches('/').to_lowercase());
     let whole = plain(reference);
     let stem = whole.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(&whole[..], |(stem, _)| stem);
-    let matches = assets.models.iter().filter(|(key, _)| whole.ends_with(&plain(key)) || stem.ends_with(&plain(key)));
+    let matches = models.iter().filter(|(key, _)| whole.ends_with(&plain(key)) || stem.ends_with(&plain(key)));
     matches.max_by_key(|(key, _)| key.len()).map(|(_, config)| config)
 }
 

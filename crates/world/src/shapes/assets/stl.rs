@@ -47,7 +47,7 @@ fn add_text(model: &mut Model, text: &str) -> Result<(), Fault> {
 fn add_solid(model: &mut Model, name: &str, bytes: &[u8]) -> Result<(), Fault> {
     let (surface, role, mut source) = (model.surfaces.len(), Role::of(name), Cursor::new(bytes));
     model.check_room(0, 1)?;
-    model.surfaces.push(Surface { name: name.into(), material: None });
+    model.surfaces.push(Surface { name: name.into(), ..Surface::default() });
     let unreadable = |error: std::io::Error| match error.kind() {
         std::io::ErrorKind::UnexpectedEof => "it ends before its triangles do".into(),
         _ => format!("{:.200}", error.to_string()),

@@ -1,7 +1,8 @@
 //! Cars and vans, and the hull with wheel arches that they share with larger vehicles.
 
+use super::cabins::seat_row;
 use super::sketch::{RELIEF_M, Sketch, mirrored};
-use crate::Material;
+use crate::{Material, Vec3};
 use osiray_base::sorting::sort_by_number;
 
 /// What lies between the belt line and the roof, from one station to the next.
@@ -13,6 +14,13 @@ pub enum Span {
     RearWindow,
     /// With the front corners of the side windows.
     Windscreen,
+}
+
+impl Span {
+    /// Of its top, or else of its sides above the belt line.
+    fn is_glass(self, is_top: bool) -> bool {
+        matches!((self, is_top), (Self::SideWindows, false) | (Self::RearWindow, true) | (Self::Windscreen, _))
+    }
 }
 
 /// A cross-section: its place from 0 at the rear to 1 at the front; the heights of its floor, belt line and top as
@@ -32,7 +40,43 @@ const SALOON: [Station; 10] = [
     ([1.0, 0.17, 0.38, 0.46, 0.56, 0.44], Span::Panel),
 ];
 
-/// Also an estate car or an SUV.
+/// A roof that slopes down to the tail, as on a coupé.
+const FASTBACK: [Station; 9] = [
+    ([0.0, 0.25, 0.55, 0.68, 0.74, 0.60], Span::Lamps),
+    ([0.045, 0.19, 0.63, 0.75, 0.94, 0.72], Span::RearWindow),
+    ([0.27, 0.13, 0.64, 0.95, 1.0, 0.62], Span::SideWindows),
+    ([0.40, 0.12, 0.62, 1.0, 1.0, 0.66], Span::Panel),
+    ([0.435, 0.12, 0.62, 1.0, 1.0, 0.66], Span::SideWindows),
+    ([0.53, 0.12, 0.61, 0.965, 1.0, 0.64], Span::Windscreen),
+    ([0.73, 0.12, 0.59, 0.67, 1.0, 0.76], Span::Panel),
+    ([0.92, 0.13, 0.46, 0.56, 0.94, 0.68], Span::Lamps),
+    ([1.0, 0.15, 0.34, 0.42, 0.56, 0.44], Span::Panel),
+];
+
+const ESTATE: [Station; 9] = [
+    ([0.0, 0.22, 0.50, 0.62, 0.76, 0.66], Span::Lamps),
+    ([0.03, 0.18, 0.61, 0.70, 0.93, 0.76], Span::RearWindow),
+    ([0.11, 0.14, 0.64, 0.96, 1.0, 0.68], Span::SideWindows),
+    ([0.40, 0.12, 0.62, 1.0, 1.0, 0.70], Span::Panel),
+    ([0.435, 0.12, 0.62, 1.0, 1.0, 0.70], Span::SideWindows),
+    ([0.55, 0.12, 0.60, 0.965, 1.0, 0.68], Span::Windscreen),
+    ([0.73, 0.13, 0.58, 0.66, 1.0, 0.77], Span::Panel),
+    ([0.93, 0.14, 0.46, 0.56, 0.93, 0.68], Span::Lamps),
+    ([1.0, 0.17, 0.36, 0.45, 0.58, 0.46], Span::Panel),
+];
+
+const SUV: [Station; 9] = [
+    ([0.0, 0.25, 0.52, 0.62, 0.78, 0.68], Span::Lamps),
+    ([0.03, 0.21, 0.62, 0.70, 0.94, 0.78], Span::RearWindow),
+    ([0.10, 0.18, 0.66, 0.97, 1.0, 0.70], Span::SideWindows),
+    ([0.41, 0.15, 0.64, 1.0, 1.0, 0.72], Span::Panel),
+    ([0.45, 0.15, 0.64, 1.0, 1.0, 0.72], Span::SideWindows),
+    ([0.58, 0.15, 0.63, 0.97, 1.0, 0.70], Span::Windscreen),
+    ([0.74, 0.16, 0.62, 0.69, 1.0, 0.80], Span::Panel),
+    ([0.94, 0.17, 0.52, 0.62, 0.93, 0.72], Span::Lamps),
+    ([1.0, 0.2, 0.42, 0.52, 0.62, 0.50], Span::Panel),
+];
+
 const HATCHBACK: [Station; 10] = [
     ([0.0, 0.22, 0.49, 0.61, 0.74, 0.64], Span::Lamps),
     ([0.035, 0.18, 0.61, 0.72, 0.93, 0.74], Span::RearWindow),
@@ -56,9 +100,15 @@ const VAN: [Station; 7] = [
     ([1.0, 0.14, 0.33, 0.40, 0.66, 0.54], Span::Panel),
 ];
 
+/// The box's proportions say which bodies suit it, and its style picks one.
 pub fn car(sketch: &mut Sketch) {
-    let is_tall = sketch.size_m.z > 0.345 * sketch.size_m.x;
-    light_vehicle(sketch, if is_tall { &HATCHBACK } else { &SALOON }, 0.38);
+    let bodies: [&[Station]; 4] = match sketch.size_m.z / sketch.size_m.x {
+        ..=0.345 => [&SALOON, &ESTATE, &SALOON, &FASTBACK],
+        _ if sketch.size_m.z < 1.6 => [&HATCHBACK, &ESTATE, &HATCHBACK, &HATCHBACK],
+        _ => [&SUV, &SUV, &HATCHBACK, &SUV],
+    };
+    light_vehicle(sketch, bodies[sketch.variant.style], 0.38);
+    seat_row(sketch, -0.27 * sketch.size_m.x, 0.8 * sketch.size_m.z, [false; 2]);
 }
 
 pub fn van(sketch: &mut Sketch) {
@@ -76,6 +126,31 @@ fn light_vehicle(sketch: &mut Sketch, stations: &[Station], rear_plate_share: f6
     sketch.wheels();
     sketch.number_plate(1.0, 0.22 * height_m);
     sketch.number_plate(-1.0, rear_plate_share * height_m);
+
+    let windscreen = stations.iter().position(|(_, span)| matches!(span, Span::Windscreen)).expect("it has one");
+    let [roof_end, [place, _, belt, ..]] = [windscreen, windscreen + 1].map(|index| stations[index].0);
+    let (along_m, half_width_m) = (|place: f64| (2.0 * place - 1.0) * end_m, sketch.size_m.y / 2.0);
+    // OSI's box leaves out the mirrors. These end at its sides, so that they hide nothing beyond it.
+    let foot_m = Vec3::new(along_m(place) - 0.35, half_width_m, (belt + 0.02) * height_m);
+    for side in [Vec3::repeat(1.0), Vec3::new(1.0, -1.0, 1.0)] {
+        let corners = [foot_m, foot_m + Vec3::new(0.1, -0.2, 0.13)];
+        sketch.block(corners.map(|corner| corner.component_mul(&side)), &Material::Trim);
+    }
+
+    let section = |&([place, floor, belt, top, belt_width, top_width], _): &Station| {
+        let half = [[belt_width, floor], [belt_width, belt], [top_width, top]];
+        mirrored(along_m(place), &half.map(|[y, z]| [y * half_width_m, z * height_m]))
+    };
+    let lining = |ring: usize, face: usize| match face.min(4_usize.wrapping_sub(face)) {
+        part @ (1 | 2) if stations[ring].1.is_glass(part == 2) => Material::Glass,
+        _ => Material::Trim,
+    };
+    sketch.hollow(|sketch| sketch.loft(&Vec::from_iter(stations.iter().map(section)), &Material::Trim, lining));
+    let dashboard_m = [along_m(place) - 0.5, along_m(place) + 0.1];
+    sketch.inside(|sketch| {
+        sketch.slab(dashboard_m, 0.9 * half_width_m, [0.3 * height_m, (belt + 0.03) * height_m], &Material::Trim)
+    });
+    seat_row(sketch, along_m(roof_end[0]) - 0.6, (0.87 * height_m).min(1.8), [sketch.variant.style == 1, true]);
 }
 
 /// What lies between the wheels, so that beams do not pass through the arches.
@@ -85,7 +160,7 @@ pub fn underbody(sketch: &mut Sketch, floor_m: f64) {
         let top_m = 2.2 * rear.radius_m.max(front.radius_m);
         let inner_m = (rear.half_track_m - rear.width_m).min(0.25 * sketch.size_m.y);
         let ends_m = ends_m.map(|x_m| x_m.clamp(-0.46 * sketch.size_m.x, 0.46 * sketch.size_m.x));
-        sketch.slab(ends_m, inner_m, [floor_m, top_m.min(0.5 * sketch.size_m.z)], &Material::Plastic);
+        sketch.slab(ends_m, inner_m, [floor_m, top_m.min(0.5 * sketch.size_m.z)], &Material::Trim);
     }
 }
 
@@ -119,9 +194,9 @@ pub fn hull(sketch: &mut Sketch, stations: &[Station], [rear_m, front_m]: [f64; 
     let paint = sketch.material.clone();
     // Round the section: 0 and 4 are the flanks, 1 and 3 lie above the belt, 2 is the top and 5 the floor.
     sketch.loft(&rings, &paint, |ring, face| match (spans[ring], face) {
-        (_, 5) => Material::Plastic,
+        (_, 5) => Material::Trim,
         (Span::Lamps, 1 | 3) => Material::Lamp,
-        (Span::SideWindows, 1 | 3) | (Span::RearWindow, 2) | (Span::Windscreen, 1..=3) => Material::Glass,
+        (span, 1..=3) if span.is_glass(face == 2) => Material::Glass,
         _ => paint.clone(),
     });
 }

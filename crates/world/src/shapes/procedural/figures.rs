@@ -1,7 +1,33 @@
 //! People and animals.
 
+use super::Variant;
 use super::sketch::{Sketch, ellipse};
-use crate::{Material, Vec3};
+use crate::{Material, Mesh, Skeleton, Vec3};
+
+/// How stout a person of each style is, and how far their coat hangs below the hip, as a share of the trunk.
+const BUILDS: [[f64; 2]; Variant::STYLES] = [[1.0, 0.12], [0.88, 0.12], [1.15, 0.2], [1.05, 0.5]];
+
+/// The half axes of a person's trunk.
+struct Girth {
+    half_width_m: f64,
+    half_depth_m: f64,
+    stature_m: f64,
+}
+
+impl Girth {
+    fn new(stature_m: f64, variant: Variant) -> Self {
+        let stoutness = BUILDS[variant.style][0];
+        Self {
+            half_width_m: 0.15 * stature_m * stoutness.sqrt(),
+            half_depth_m: 0.075 * stature_m * stoutness,
+            stature_m,
+        }
+    }
+
+    fn leg_m(&self) -> f64 {
+        (0.05 * self.stature_m).min(0.4 * self.half_width_m).min(self.half_depth_m)
+    }
+}
 
 /// A person's joints, as x and z in shares of the box. Pairs are right, then left.
 pub struct Posture {
@@ -16,49 +42,82 @@ pub struct Posture {
     pub spread: f64,
 }
 
-/// Draws a person whose head reaches the top of the box.
-pub fn person(sketch: &mut Sketch, posture: &Posture) {
-    let (size_m, cloth) = (sketch.size_m, Material::Cloth);
-    let stature_m = posture.stature * size_m.z;
-    let at = |[x, z]: [f64; 2], y_m: f64| Vec3::new(x * size_m.x, y_m, z * size_m.z);
-    let half_width_m = (0.15 * stature_m).min(size_m.y / 2.0);
-    let half_depth_m = (0.075 * stature_m).min(size_m.x / 2.0);
-    let (hip, neck) = (at(posture.hip, 0.0), at(posture.neck, 0.0));
-
-    let chest = Vec3::y().cross(&(neck - hip)).normalize() * half_depth_m;
+/// Puts flesh on a skeleton. `head_m` is the height of the head above the neck.
+fn flesh(sketch: &mut Sketch, skeleton: &Skeleton, girth: &Girth, head_m: f64) {
+    let (Skeleton { hip_m, neck_m, arms_m, legs_m, .. }, cloth) = (skeleton, Material::Cloth);
+    let (spine, hem) = ((neck_m - hip_m).normalize(), BUILDS[sketch.variant.style][1]);
+    let shoulders = [arms_m, legs_m].into_iter().find_map(|[right, left]| Some(left.first()? - right.first()?));
+    let chest = shoulders.and_then(|across| across.cross(&spine).try_normalize(1e-6)).unwrap_or(Vec3::x());
     let section = |[along, depth, width]: [f64; 3]| {
-        ellipse(hip.lerp(&neck, along), chest * depth, Vec3::y() * width * half_width_m, 8)
+        let across = spine.cross(&chest) * width * girth.half_width_m;
+        ellipse(hip_m.lerp(neck_m, along), chest * depth * girth.half_depth_m, across, 8)
     };
-    sketch.solid(&[[-0.12, 0.9, 0.68], [0.35, 0.9, 0.62], [0.85, 1.0, 0.8], [1.03, 0.45, 0.3]].map(section), &cloth);
-    let head_m = Vec3::new(0.75 * half_depth_m, (0.05 * stature_m).min(half_width_m), (size_m.z - neck.z) / 2.0);
-    sketch.ball(neck + Vec3::new(0.15 * half_depth_m, 0.0, head_m.z), head_m, &cloth);
+    sketch.solid(&[[-hem, 0.9, 0.68], [0.35, 0.9, 0.62], [0.85, 1.0, 0.8], [1.03, 0.45, 0.3]].map(section), &cloth);
+    let radii_m = Vec3::new(0.75 * girth.half_depth_m, (0.05 * girth.stature_m).min(girth.half_width_m), head_m / 2.0);
+    let upwards = (skeleton.head_m - neck_m).try_normalize(1e-6).unwrap_or(spine);
+    sketch.ball(neck_m + upwards * radii_m.z + chest * 0.15 * girth.half_depth_m, radii_m, &cloth);
 
-    let limb_m = (0.05 * stature_m).min(0.4 * half_width_m).min(half_depth_m);
-    for (index, side) in [-1.0, 1.0].into_iter().enumerate() {
-        let spread_m = |from_m: f64, radius_m: f64| side * (from_m * posture.spread).min(size_m.y / 2.0 - radius_m);
-        let leg_m = spread_m(0.36 * half_width_m, limb_m);
-        let (knee, foot) = (at(posture.knees[index], leg_m), at(posture.feet[index], leg_m));
-        let thigh = at(posture.hip, side * 0.34 * half_width_m);
-        sketch.tube(&[(thigh, limb_m), (knee, 0.75 * limb_m), (foot, 0.55 * limb_m)], 6, &cloth);
-
-        let arm_m = 0.55 * limb_m;
-        let shoulder = hip.lerp(&neck, 0.88) + Vec3::y() * side * (half_width_m - 1.3 * arm_m);
-        let hand = at(posture.hands[index], spread_m(half_width_m - arm_m, arm_m));
-        let elbow = shoulder.lerp(&hand, 0.5) - Vec3::new(0.015, 0.0, 0.015) * stature_m;
-        sketch.tube(&[(shoulder, arm_m), (elbow, arm_m), (hand, 0.7 * arm_m)], 4, &cloth);
+    for (limbs_m, tapers, sides) in [(legs_m, [1.0, 0.75, 0.55], 6), (arms_m, [0.55, 0.55, 0.4], 4)] {
+        for joints_m in limbs_m.iter().filter(|joints_m| joints_m.len() > 1) {
+            let joints = joints_m.iter().zip(tapers).map(|(&joint_m, taper)| (joint_m, taper * girth.leg_m()));
+            sketch.tube(&Vec::from_iter(joints), sides, &cloth);
+        }
     }
 }
 
-/// In mid-stride, as far as the box has room for it.
+/// A person in the pose that the input states, in the frame of their box.
+pub fn posed(skeleton: &Skeleton, variant: Variant) -> Mesh {
+    // The trunk is a third of a person's height, and the head and neck are a seventh.
+    let stature_m = (skeleton.neck_m - skeleton.hip_m).norm() / 0.32;
+    let mut sketch = Sketch::new(Vec3::zeros(), Vec::new(), variant, Material::Cloth);
+    // Hands and feet carry their limbs on.
+    let mut whole = skeleton.clone();
+    for joints_m in whole.arms_m.iter_mut().chain(&mut whole.legs_m) {
+        if let [_, middle_m, end_m] = &mut joints_m[..] {
+            *end_m += (*end_m - *middle_m).cap_magnitude(0.04 * stature_m);
+        }
+    }
+    flesh(&mut sketch, &whole, &Girth::new(stature_m, variant), 0.15 * stature_m);
+    sketch.finish_unboxed()
+}
+
+/// Draws a person whose head reaches the top of the box.
+pub fn person(sketch: &mut Sketch, posture: &Posture) {
+    let size_m = sketch.size_m;
+    let mut girth = Girth::new(posture.stature * size_m.z, sketch.variant);
+    girth.half_width_m = girth.half_width_m.min(size_m.y / 2.0);
+    girth.half_depth_m = girth.half_depth_m.min(size_m.x / 2.0);
+    let at = |[x, z]: [f64; 2], y_m: f64| Vec3::new(x * size_m.x, y_m, z * size_m.z);
+    let (hip_m, neck_m) = (at(posture.hip, 0.0), at(posture.neck, 0.0));
+    let mut skeleton = Skeleton { hip_m, neck_m, head_m: neck_m + Vec3::z(), ..Skeleton::default() };
+    for (index, side) in [-1.0, 1.0].into_iter().enumerate() {
+        let spread_m = |from_m: f64, radius_m: f64| side * (from_m * posture.spread).min(size_m.y / 2.0 - radius_m);
+        let leg_m = spread_m(0.36 * girth.half_width_m, girth.leg_m());
+        let thigh = at(posture.hip, side * 0.34 * girth.half_width_m);
+        skeleton.legs_m[index] = vec![thigh, at(posture.knees[index], leg_m), at(posture.feet[index], leg_m)];
+
+        let arm_m = 0.55 * girth.leg_m();
+        let shoulder = hip_m.lerp(&neck_m, 0.88) + Vec3::y() * side * (girth.half_width_m - 1.3 * arm_m);
+        let hand = at(posture.hands[index], spread_m(girth.half_width_m - arm_m, arm_m));
+        let elbow = shoulder.lerp(&hand, 0.5) - Vec3::new(0.015, 0.0, 0.015) * girth.stature_m;
+        skeleton.arms_m[index] = vec![shoulder, elbow, hand];
+    }
+    flesh(sketch, &skeleton, &girth, size_m.z - neck_m.z);
+}
+
+/// At some point of a stride, as far as the box has room for it.
 pub fn pedestrian(sketch: &mut Sketch) {
     let [length_m, _, height_m] = sketch.size_m.into();
     let step = (0.5 - 0.03 * height_m / length_m).clamp(0.0, 0.2 * height_m / length_m);
+    let (sin, cos) = libm::sincos(sketch.variant.phase_rad());
+    // A leg swings forward with its knee bent and its foot off the ground. Each arm goes with the other leg.
+    let legs = [[cos, (-sin).max(0.0)], [-cos, sin.max(0.0)]];
     let posture = Posture {
         hip: [0.0, 0.52],
         neck: [0.0, 0.86],
-        knees: [[0.65 * step, 0.28], [-0.3 * step, 0.28]],
-        feet: [[step, 0.0], [-step, 0.0]],
-        hands: [[-0.6 * step, 0.46], [0.7 * step, 0.48]],
+        knees: legs.map(|[ahead, lift]| [(0.175 + 0.475 * ahead + 0.35 * lift) * step, 0.28 + 0.02 * lift]),
+        feet: legs.map(|[ahead, lift]| [(ahead - 0.2 * lift) * step, 0.05 * lift]),
+        hands: legs.map(|[ahead, _]| [(0.05 - 0.65 * ahead) * step, 0.47 - 0.01 * ahead]),
         stature: 1.0,
         spread: 1.1,
     };

@@ -1,5 +1,6 @@
 //! Lorries, trailers, buses and rail vehicles.
 
+use super::cabins::{room, seat_row};
 use super::cars::{Span, Station, hull, underbody};
 use super::sketch::{RELIEF_M, Sketch};
 use crate::shapes::axles::Axle;
@@ -74,6 +75,7 @@ pub fn bus(sketch: &mut Sketch) {
     sketch.wheels();
     let sill_m = deck_height_m(sketch).max(0.42 * height_m);
     window_row(sketch, 0.47 * length_m, [sill_m, 0.82 * height_m]);
+    saloon(sketch, [0.2 * height_m, sill_m, 0.82 * height_m, 0.95 * height_m]);
     let pane_m = [-0.42 * width_m, 0.42 * width_m];
     sketch.end_panel(1.0, pane_m, [0.36 * height_m, 0.85 * height_m], &Material::Glass);
     sketch.end_panel(-1.0, pane_m, [0.6 * height_m, 0.85 * height_m], &Material::Glass);
@@ -86,6 +88,7 @@ pub fn rail_vehicle(sketch: &mut Sketch) {
     let end_m = length_m / 2.0 - RELIEF_M;
     hull(sketch, &CARRIAGE, [-end_m, end_m], width_m / 2.0 - RELIEF_M);
     window_row(sketch, 0.43 * length_m, [0.42 * height_m, 0.74 * height_m]);
+    saloon(sketch, [0.2, 0.42, 0.74, 0.9].map(|share| share * height_m));
     let radius_m = (0.1 * height_m).min(0.03 * length_m);
     for end in [-1.0, 1.0] {
         let bogie_m = end * 0.33 * length_m;
@@ -98,6 +101,17 @@ pub fn rail_vehicle(sketch: &mut Sketch) {
         }
     }
     sketch.wheels();
+}
+
+/// The room of a bus or a carriage, from the heights of its floor, sills, lintels and ceiling. A third of its seats are taken.
+fn saloon(sketch: &mut Sketch, heights_m: [f64; 4]) {
+    let length_m = sketch.size_m.x;
+    room(sketch, [-length_m / 2.0, length_m / 2.0], sketch.size_m.y / 2.0, heights_m, true);
+    let rows = (length_m / 1.5).clamp(1.0, 16.0) as usize;
+    for row in 0..rows {
+        let x_m = ((row as f64 + 0.3) / rows as f64 - 0.5) * length_m;
+        seat_row(sketch, x_m, heights_m[1] + 0.45, [row % 3 == 1, (rows - row) % 3 == 1]);
+    }
 }
 
 /// Just above the tyres.
@@ -113,6 +127,9 @@ fn cab(sketch: &mut Sketch) -> f64 {
     let glass_m = [0.52 * height_m, 0.75 * height_m];
     sketch.end_panel(1.0, [-0.42 * width_m, 0.42 * width_m], glass_m, &Material::Glass);
     sketch.side_panels([front_m - 0.55 * cab_m, front_m - 0.12 * cab_m], glass_m, &Material::Glass);
+    let heights_m = [0.3 * height_m, glass_m[0], glass_m[1], 0.85 * height_m];
+    room(sketch, [front_m - cab_m, front_m], width_m / 2.0, heights_m, false);
+    seat_row(sketch, front_m - 0.6 * cab_m, glass_m[0] + 0.5, [false, true]);
     lamps_and_plate(sketch, 1.0, 0.15 * height_m);
     front_m - cab_m
 }

@@ -1,5 +1,6 @@
 //! A procedural shape of each class, drawn to fit a box.
 
+mod cabins;
 mod cars;
 mod figures;
 mod heavy;
@@ -7,8 +8,12 @@ mod plants;
 mod riders;
 mod roadside;
 mod sketch;
+mod variant;
 
 use sketch::Sketch;
+pub use variant::{Gait, Variant};
+
+pub use figures::posed;
 
 use super::axles::{Axle, Axles};
 use crate::{Class, Material, Mesh, Vec3};
@@ -71,9 +76,9 @@ impl ProceduralShape {
     }
 
     /// The mesh, about the centre of its box. `material` is that of its main surfaces.
-    pub fn mesh(&self, size_m: Vec3, axles: &Axles, material: &Material) -> Mesh {
+    pub fn mesh(&self, size_m: Vec3, axles: &Axles, variant: Variant, material: &Material) -> Mesh {
         let axles = axles.words().iter().map(|&word| Axle::unpacked(word)).collect();
-        let mut sketch = Sketch::new(size_m, axles, material.clone());
+        let mut sketch = Sketch::new(size_m, axles, variant, material.clone());
         (self.draw)(&mut sketch);
         sketch.finish()
     }

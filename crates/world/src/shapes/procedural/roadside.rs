@@ -60,6 +60,7 @@ fn profiled(sketch: &mut Sketch, half: &[[f64; 2]]) {
 /// Walls with windows in the lower storeys, which are the ones that a vehicle's sensor sees.
 pub fn building(sketch: &mut Sketch) {
     const STOREY_M: f64 = 3.0;
+    const ROOM_M: f64 = 3.5;
     let size_m = sketch.size_m;
     let storeys = (size_m.z / STOREY_M).min(3.0) as usize;
     let sills = (0..storeys).flat_map(|storey| [1.0, 2.3].map(|z_m| storey as f64 * STOREY_M + z_m));
@@ -86,6 +87,13 @@ pub fn building(sketch: &mut Sketch) {
         let is_window = ring % 2 == 0 && (2..=2 * storeys).contains(&ring) && plan[point].1;
         if is_window { Material::Glass } else { wall.clone() }
     });
+
+    // Its rooms are one hall round a core.
+    let core_m = size_m.xy().map(|side_m| (side_m / 2.0 - ROOM_M).max(0.25 * side_m));
+    if storeys > 0 {
+        sketch.hollow(|sketch| sketch.block([corners[0], corners[2] + Vec3::z() * size_m.z], &Material::Concrete));
+        sketch.inside(|sketch| sketch.slab([-core_m.x, core_m.x], core_m.y, [0.0, size_m.z], &Material::Concrete));
+    }
 }
 
 /// A plate at the front of the box, with sheeting towards +x and bare metal behind.

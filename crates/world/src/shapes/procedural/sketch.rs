@@ -3,8 +3,9 @@
 use osiray_base::sorting::sort_by_number;
 use std::f64::consts::TAU;
 
+use super::Variant;
 use crate::shapes::axles::Axle;
-use crate::{Bounds, Material, Mesh, MeshBuilder, Sides, Vec3};
+use crate::{Bounds, Material, Mesh, MeshBuilder, Sides, Triangle, Vec3};
 
 /// How far plates, lamps and windows stand out from the surface that carries them.
 pub const RELIEF_M: f64 = 0.01;
@@ -16,7 +17,10 @@ pub struct Sketch {
     pub axles: Vec<Axle>,
     /// Of the main surfaces.
     pub material: Material,
+    pub variant: Variant,
     mesh: MeshBuilder,
+    /// What is only seen through windows and gaps.
+    interior: Vec<Triangle>,
 }
 
 /// `count` points on the ellipse with the half axes `first` and `second`, starting on `first`.
@@ -35,9 +39,9 @@ pub fn mirrored(x_m: f64, half: &[[f64; 2]]) -> Vec<Vec3> {
 }
 
 impl Sketch {
-    pub fn new(size_m: Vec3, mut axles: Vec<Axle>, material: Material) -> Self {
+    pub fn new(size_m: Vec3, mut axles: Vec<Axle>, variant: Variant, material: Material) -> Self {
         sort_by_number(&mut axles, |axle| axle.x_m);
-        Self { size_m, axles, material, mesh: MeshBuilder::default() }
+        Self { size_m, axles, material, variant, mesh: MeshBuilder::default(), interior: Vec::new() }
     }
 
     /// A point from its shares of the box: x and y from -0.5 to 0.5, z from 0 to 1.
@@ -195,6 +199,20 @@ impl Sketch {
         (centre, Vec3::new(cos, sin, 0.0), Vec3::new(-sin, cos, 0.0))
     }
 
+    /// Draws what only a beam can meet that has passed a window or a gap.
+    pub fn inside(&mut self, draw: impl FnOnce(&mut Self)) {
+        let start = self.mesh.triangles.len();
+        draw(self);
+        self.interior.extend(self.mesh.triangles.drain(start..));
+    }
+
+    /// The same for solids that are seen from within.
+    pub fn hollow(&mut self, draw: impl FnOnce(&mut Self)) {
+        let start = self.interior.len();
+        self.inside(draw);
+        self.interior[start..].iter_mut().for_each(|face| face.corners.reverse());
+    }
+
     /// Draws along x what lies along the longer side of the box.
     pub fn lengthwise(&mut self, draw: impl FnOnce(&mut Self)) {
         if self.size_m.x >= self.size_m.y {
@@ -203,17 +221,23 @@ impl Sketch {
         self.size_m.swap_rows(0, 1);
         draw(self);
         self.size_m.swap_rows(0, 1);
-        for triangle in &mut self.mesh.triangles {
+        for triangle in self.mesh.triangles.iter_mut().chain(&mut self.interior) {
             triangle.corners = triangle.corners.map(|corner| Vec3::new(-corner.y, corner.x, corner.z));
         }
     }
 
+    /// The mesh as it was drawn, with no box.
+    pub fn finish_unboxed(self) -> Mesh {
+        self.mesh.build(Sides::Front)
+    }
+
     /// The mesh about the centre of the box. Whatever an odd box has no room for is pressed into it.
     pub fn finish(mut self) -> Mesh {
-        let half_m = self.size_m / 2.0;
+        let (half_m, first_inner) = (self.size_m / 2.0, self.mesh.triangles.len());
+        self.mesh.triangles.append(&mut self.interior);
         for corner in self.mesh.triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
             *corner = (*corner - Vec3::z() * half_m.z).sup(&-half_m).inf(&half_m);
         }
-        self.mesh.build(Sides::Front)
+        self.mesh.build_with_interior(Sides::Front, first_inner)
     }
 }

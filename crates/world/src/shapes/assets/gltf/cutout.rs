@@ -13,11 +13,36 @@ use crate::shapes::assets::texture::{MAX_SPLITS, MAX_TEXTURES, Texture};
 const MAX_CUTOUT_PIECES: usize = 1 << 19;
 /// What is blended in more strongly than this may be glass, and stays.
 const BLEND_CUTOFF: f64 = 0.05;
+/// A material that is no more opaque than this is a pane.
+const PANE_OPACITY: f64 = 0.8;
 
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Colour {
     base_color_texture: Option<TextureUse>,
+    base_color_factor: Option<[f64; 4]>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Extensions {
+    #[serde(rename = "KHR_materials_transmission")]
+    transmission: Transmission,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct Transmission {
+    transmission_factor: f64,
+}
+
+impl Material {
+    /// Whether a good share of light passes through all of it.
+    pub fn is_transparent(&self) -> bool {
+        let alpha = self.pbr_metallic_roughness.base_color_factor.filter(|_| self.alpha_mode == "BLEND");
+        let opacity = alpha.map_or(1.0, |[.., alpha]| alpha) * (1.0 - self.extensions.transmission.transmission_factor);
+        opacity <= PANE_OPACITY
+    }
 }
 
 #[derive(Deserialize, Default)]

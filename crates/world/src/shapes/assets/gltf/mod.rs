@@ -82,6 +82,7 @@ struct Material {
     alpha_mode: String,
     alpha_cutoff: Option<f64>,
     pbr_metallic_roughness: Colour,
+    extensions: cutout::Extensions,
 }
 
 #[derive(Deserialize)]
@@ -139,7 +140,11 @@ type Placing = (Matrix4<f64>, Option<Mount>, Role);
 
 impl Document {
     fn model(&self, data: &Data) -> Result<Model, Fault> {
-        let surface = |material: &Material| Surface { name: material.name.clone(), material: None };
+        let surface = |material: &Material| Surface {
+            name: material.name.clone(),
+            material: None,
+            is_transparent: material.is_transparent(),
+        };
         let mut model = Model { surfaces: self.materials.iter().map(surface).collect(), ..Model::default() };
         let placings = self.placings(&mut model)?;
         let placed =
@@ -158,7 +163,7 @@ impl Document {
             let transform = node.skin.map_or(Ok(transform), |skin| self.bind_pose(skin, &placings, data))?;
             // For the primitives that have no material.
             let own_surface = model.surfaces.len();
-            model.surfaces.push(Surface { name: node.name.clone(), material: None });
+            model.surfaces.push(Surface { name: node.name.clone(), ..Surface::default() });
             for triangles in &opened(mesh)?.0 {
                 let material = triangles.material.map(|index| item(&self.materials, index, "material")).transpose()?;
                 let sides =

@@ -1,0 +1,46 @@
+//! How the built-in materials reflect. docs/surfaces.md says which values are fitted to real scans.
+
+use osiray_config::{MaterialName, Reflectance, Texture};
+
+const fn matt([diffuse, rough, retro]: [f64; 3], texture: Texture) -> Reflectance {
+    Reflectance { diffuse, rough, retro, specular: 0.0, mirror: 0.0, transmittance: 0.0, texture }
+}
+
+/// The spreads are those of objects, patches and grains, and the heights those of patches and grains.
+const fn texture(size_m: f64, spreads: [f64; 3], [relief_m, roughness_m]: [f64; 2]) -> Texture {
+    let [object_spread, patch_spread, grain_spread] = spreads;
+    Texture { size_m, object_spread, patch_spread, grain_spread, relief_m, roughness_m, ..Texture::EVEN }
+}
+
+pub const fn usual(name: MaterialName) -> Reflectance {
+    use MaterialName::*;
+    match name {
+        Asphalt => matt([0.02, 0.055, 0.0], texture(1.5, [0.0, 0.25, 0.15], [0.005, 0.0005])),
+        Terrain => matt([0.08, 0.12, 0.0], texture(0.8, [0.0, 0.3, 0.3], [0.02, 0.012])),
+        RoadPaint => matt([0.25, 0.25, 0.0], texture(1.5, [0.0, 0.2, 0.2], [0.005, 0.0005])),
+        Concrete => matt([0.15, 0.08, 0.0], texture(1.5, [0.4, 0.15, 0.1], [0.004, 0.001])),
+        Metal => Reflectance { specular: 0.1, ..matt([0.12, 0.02, 0.0], texture(0.3, [0.4, 0.4, 0.4], [0.0; 2])) },
+        Plastic => matt([0.25, 0.02, 0.0], texture(0.3, [0.4, 0.2, 0.1], [0.0; 2])),
+        Wood => matt([0.15, 0.1, 0.0], texture(0.3, [0.3, 0.2, 0.2], [0.005, 0.003])),
+        Foliage => matt([0.1, 0.12, 0.0], Texture { open_share: 0.3, ..texture(0.6, [0.2, 0.25, 0.4], [0.12, 0.05]) }),
+        CarPaint => Reflectance {
+            specular: 0.07,
+            mirror: 0.04,
+            ..matt(
+                [0.07, 0.0, 0.0],
+                Texture { dark_share: 0.1, glint: 1.0, ..texture(0.4, [1.3, 0.6, 0.4], [0.04, 0.005]) },
+            )
+        },
+        Glass => Reflectance {
+            mirror: 0.08,
+            transmittance: 0.5,
+            ..matt([0.008, 0.0, 0.0], Texture { glint: 1.0, ..texture(0.4, [0.5, 0.7, 0.4], [0.0; 2]) })
+        },
+        Rubber => matt([0.03, 0.015, 0.0], texture(0.3, [0.3, 0.4, 0.4], [0.01, 0.005])),
+        Trim => matt([0.04, 0.01, 0.0], Texture { dark_share: 0.1, ..texture(0.3, [0.4, 0.7, 0.6], [0.04, 0.015]) }),
+        Cloth => matt([0.2, 0.12, 0.0], Texture { dark_share: 0.04, ..texture(0.6, [0.4, 0.5, 0.25], [0.02, 0.008]) }),
+        SignSheeting => matt([0.5, 0.0, 10.0], texture(0.3, [0.3, 0.2, 0.1], [0.0; 2])),
+        NumberPlate => matt([0.3, 0.0, 2.0], texture(0.3, [0.8, 0.4, 0.6], [0.0; 2])),
+        Lamp => matt([0.08, 0.0, 0.1], Texture { dark_share: 0.1, ..texture(0.3, [0.5, 1.0, 1.0], [0.03, 0.015]) }),
+    }
+}

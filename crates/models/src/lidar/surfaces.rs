@@ -1,0 +1,98 @@
+//! What is known of each surface that a block hits: its material, its object's paint, and the frame of its texture.
+
+use osiray_config::{LidarConfig, MaterialName, Reflectance, Surfaces, Texture};
+use osiray_simd::random::Random;
+use osiray_tracer::{Body, NO_OBJECT, Scene, SensorMotion, SurfaceId, Transform};
+
+use super::materials::usual;
+use super::reflectance::Lobes;
+use super::texture::Finish;
+
+/// No drawn paint is whiter than this.
+const WHITEST: f64 = 0.95;
+/// Nor is it more deviations from the median than this, so that no object is drawn invisible.
+const MOST_DEVIATIONS: f64 = 1.7;
+
+const CACHED: usize = 128;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Surface {
+    pub lobes: Lobes<f32>,
+    pub finish: Finish,
+    /// Of its texture.
+    pub key: u32,
+    /// `None` for a body that is fixed in the world.
+    pub frame: Option<MovingFrame>,
+}
+
+/// The coordinates of a body that moves.
+#[derive(Debug, Clone, Copy)]
+pub struct MovingFrame {
+    /// From the block's coordinates, in the middle of the block.
+    pub to_body: Transform,
+    /// In its own axes.
+    pub velocity_m_s: [f32; 3],
+}
+
+/// One thread's store of surfaces. Each has one place, which it shares with others.
+pub struct SurfaceStore {
+    materials: [(Reflectance, Finish); MaterialName::COUNT],
+    is_varied: bool,
+    ids: [SurfaceId; CACHED],
+    surfaces: Box<[Surface; CACHED]>,
+}
+
+impl SurfaceStore {
+    pub fn new(config: &LidarConfig) -> Self {
+        let is_varied = config.surfaces == Surfaces::Varied;
+        let materials = MaterialName::ALL.map(|name| {
+            let set = config.materials.get(&name).copied().unwrap_or(usual(name));
+            let reflectance = if is_varied { set } else { Reflectance { texture: Texture::EVEN, ..set } };
+            (reflectance, Finish::new(name, &reflectance))
+        });
+        Self { materials, is_varied, ids: [SurfaceId::NONE; CACHED], surfaces: Box::new([Surface::default(); CACHED]) }
+    }
+
+    /// Must come before each block.
+    pub fn clear(&mut self) {
+        self.ids = [SurfaceId::NONE; CACHED];
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, scene: &Scene, sensor: &SensorMotion, id: SurfaceId) -> &Surface {
+        let place = (id.0.wrapping_mul(0x9e37_79b1) >> (32 - CACHED.ilog2())) as usize;
+        if self.ids[place] != id {
+            self.surfaces[place] = self.describe(scene, sensor, id);
+            self.ids[place] = id;
+        }
+        &self.surfaces[place]
+    }
+
+    #[inline(never)]
+    fn describe(&self, scene: &Scene, sensor: &SensorMotion, id: SurfaceId) -> Surface {
+        let (body, name) = (&scene.bodies[id.body()], id.material(scene).name());
+        let (reflectance, finish) = &self.materials[name as usize];
+        let random = Random::of_object(scene.seed, body.object_id);
+        let frame = body.track.as_ref().filter(|_| self.is_varied).map(|_| {
+            let state = scene.body_at(body, sensor.middle_s());
+            let velocity_m_s = (state.pose.rotation.inverse() * state.velocity_m_s).cast().into();
+            MovingFrame { to_body: sensor.to_frame(&state.pose), velocity_m_s }
+        });
+        let lobes = Lobes::new(reflectance, brightness(body, name, reflectance, random));
+        Surface { lobes, finish: *finish, key: random.bits(), frame }
+    }
+}
+
+/// How much brighter than usual a material is on one object. Unless that is stated, it is log-normal.
+fn brightness(body: &Body, name: MaterialName, reflectance: &Reflectance, random: Random) -> f64 {
+    let (usual, spread) =
+        (reflectance.diffuse + reflectance.rough + reflectance.specular, reflectance.texture.object_spread);
+    match body.part.paint.filter(|paint| paint.material == name) {
+        Some(paint) => f64::from(paint.reflectivity) / usual.max(1e-9),
+        None if spread == 0.0 || body.object_id == NO_OBJECT => 1.0,
+        None => {
+            let deviations = random.branch(name as u64).normal().clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS);
+            libm::exp(spread * deviations).min((WHITEST / usual).max(1.0))
+        }
+    }
+}
