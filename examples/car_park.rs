@@ -36,7 +36,7 @@ fn car_park() -> Vec<LabelledBox> {
         centre_m: Vec3::new(x_m, y_m, size_m[2] / 2.0 - SENSOR_HEIGHT_M),
         size_m: size_m.into(),
         yaw_rad,
-        frame: None,
+        ..LabelledBox::default()
     });
     boxes.collect()
 }

@@ -149,7 +149,7 @@ fn read_cuboids(path: &Path, origin_m: Vec3) -> Parsed<Vec<LabelledBox>> {
                 centre_m: Vec3::new(x, y, z) - origin_m,
                 size_m: Vec3::new(length, width, height),
                 yaw_rad: yaw_rad + FRAC_PI_2,
-                frame: None,
+                ..LabelledBox::default()
             });
         }
     }

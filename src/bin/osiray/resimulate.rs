@@ -6,7 +6,9 @@ use osiray::Sensor;
 use osiray::files::clouds::{LoadedCloud, Scans};
 use osiray::files::{Draft, FileError, Format, InFile, Output, write_frame};
 use osiray::osi::{InputKind, Message};
-use osiray_analysis::validate::{Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes};
+use osiray_analysis::validate::{
+    BOX_COLUMNS, BoxFitter, Calibration, Ground, Scene, drop_what_the_scene_lacks, label, read_boxes,
+};
 use osiray_world::{NO_OBJECT, Pose, Vec3};
 
 use crate::compare::boxes_of_frame;
@@ -34,6 +36,9 @@ pub struct Resimulate {
     /// How far the boxes stand off their objects, at each side and at the top, in metres
     #[arg(long, default_value_t = 0.0, value_name = "M")]
     slack: f64,
+    /// Move, turn and scale each box so that its shape fits its points, and write fitted-boxes.csv
+    #[arg(long)]
+    fit_boxes: bool,
     /// Also compare what has no box, such as buildings, though the scene lacks it
     #[arg(long)]
     keep_unlabelled: bool,
@@ -73,7 +78,15 @@ impl Resimulate {
         inputs.extend(scans.files().iter().chain(&self.calibration).cloned());
         let [scene_path, cloud_path, page_path] =
             ["scene.osi", "simulated.pcd", "report.html"].map(|name| self.output.join(name));
-        let tight: Vec<_> = boxes.iter().map(|labelled| labelled.tightened(self.slack)).collect();
+        let mut tight: Vec<_> = boxes.iter().map(|labelled| labelled.tightened(self.slack)).collect();
+        let mut table = None;
+        if self.fit_boxes {
+            let mut fitter = BoxFitter::new(&config.world)?;
+            tight = tight.into_iter().map(|loose| fitter.fit(&loose, &real, &ground).unwrap_or(loose)).collect();
+            let rows: String = tight.iter().map(|fitted| fitted.row() + "\n").collect();
+            let path = self.output.join("fitted-boxes.csv");
+            table = Some(Draft::of(format!("{BOX_COLUMNS}\n{rows}").as_bytes(), &path, &inputs)?);
+        }
         let scene = Scene { boxes: &tight, ground: &ground };
         let view = scene.sensor_view(&Pose::identity(), config.scan.offset_ns()).encode_to_vec();
         let mut sensor = Sensor::new(config)?;
@@ -100,7 +113,7 @@ impl Resimulate {
         // Last, so that no file of an earlier run is replaced until all three are written.
         let mut output = Output::new(&cloud_path.to_string_lossy(), Format::Pcd, self.sensor.name(), inputs);
         output.write(&mut scan).and_then(|()| output.finish())?;
-        [scene, page].into_iter().try_for_each(Draft::publish)?;
+        [scene, page].into_iter().chain(table).try_for_each(Draft::publish)?;
         sensor.take_warnings().iter().for_each(|warning| tell("warning", warning));
         self.scoring.finish(&comparison)?;
         tell("done", &format!("wrote scene.osi, simulated.pcd and report.html to {}", self.output.display()));

@@ -87,13 +87,13 @@ impl Calibration {
         let (to_lidar, (sin, cos)) = (self.lidar_to_camera.inverse(), libm::sincos(rotation_y));
         let ahead = to_lidar * Vec3::new(cos, 0.0, -sin);
         let labelled = LabelledBox {
-            id: 0,
             name: name.into(),
             class: words[0].into(),
             centre_m: osiray_world::placed(&to_lidar, Vec3::new(x, y - height / 2.0, z)),
             size_m: Vec3::new(length, width, height),
             yaw_rad: libm::atan2(ahead.y, ahead.x),
             frame,
+            ..LabelledBox::default()
         };
         labelled.check()
     }

@@ -1,10 +1,13 @@
 //! Comparison of real and simulated scans, and the scene that lets a real scan be simulated again.
 
 mod agreement;
+mod box_table;
 mod boxes;
 mod comparison;
+mod fit;
 mod ground;
 mod html;
+mod kinds;
 mod kitti;
 mod nearest;
 mod objects;
@@ -13,11 +16,14 @@ mod poses;
 mod range_image;
 mod report;
 mod scene;
+mod shape;
 mod spread;
 
 pub use agreement::Level;
+pub use box_table::BOX_COLUMNS;
 pub use boxes::{LabelledBox, label, read_boxes};
 pub use comparison::{Comparison, Settings};
+pub use fit::BoxFitter;
 pub use ground::Ground;
 pub use html::html;
 pub use kitti::Calibration;

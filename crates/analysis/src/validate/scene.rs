@@ -1,10 +1,10 @@
 //! The labelled boxes of a real scan and its fitted ground, as an OSI scene.
 
+use super::kinds::{Kind, kind_of};
 use super::nearest::Nearest;
 use super::{Ground, LabelledBox};
 use osiray_io::clouds::{CloudPoint, LoadedCloud};
 use osiray_sensor::osi::osi3::moving_object::vehicle_classification::Type as Vehicle;
-use osiray_sensor::osi::osi3::stationary_object::classification::Type as Fixture;
 use osiray_sensor::osi::osi3::{self, moving_object};
 use osiray_world::{NO_OBJECT, Pose, Vec2, Vec3, placed};
 
@@ -12,39 +12,6 @@ use osiray_world::{NO_OBJECT, Pose, Vec2, Vec3, placed};
 const HOST_ID: u64 = 0;
 const FIRST_BOUNDARY_ID: u64 = 1 << 32;
 const FIRST_LANE_ID: u64 = 2 << 32;
-
-#[derive(Clone, Copy)]
-enum Kind {
-    Vehicle(Vehicle),
-    Mover(moving_object::Type),
-    Fixture(Fixture),
-}
-
-/// The first row with a word of the label applies. A vehicle of no stated type gets one by its size.
-const KINDS: [(&[&str], Kind); 16] = [
-    (&["construction", "other", "misc"], Kind::Mover(moving_object::Type::Other)),
-    (&["pedestrian", "person", "human"], Kind::Mover(moving_object::Type::Pedestrian)),
-    (&["animal", "animals"], Kind::Mover(moving_object::Type::Animal)),
-    (&["car", "suv"], Kind::Vehicle(Vehicle::Car)),
-    (&["van"], Kind::Vehicle(Vehicle::Van)),
-    (&["pickup"], Kind::Vehicle(Vehicle::Car)),
-    (&["truck", "lorry"], Kind::Vehicle(Vehicle::HeavyTruck)),
-    (&["bus"], Kind::Vehicle(Vehicle::Bus)),
-    (&["tram", "train"], Kind::Vehicle(Vehicle::Tram)),
-    (&["trailer"], Kind::Vehicle(Vehicle::Trailer)),
-    (&["motorcycle", "motorcyclist", "motorbike"], Kind::Vehicle(Vehicle::Motorcycle)),
-    (&["bicycle", "cyclist", "bicyclist"], Kind::Vehicle(Vehicle::Bicycle)),
-    (&["vehicle"], Kind::Vehicle(Vehicle::Unknown)),
-    (&["cone", "cones", "trafficcone"], Kind::Fixture(Fixture::Pylon)),
-    (&["pole"], Kind::Fixture(Fixture::Pole)),
-    (&["tree"], Kind::Fixture(Fixture::Tree)),
-];
-
-fn kind_of(class: &str) -> Kind {
-    let words: Vec<String> = class.split(|letter: char| !letter.is_alphabetic()).map(str::to_lowercase).collect();
-    let row = KINDS.iter().find(|(names, _)| words.iter().any(|word| names.contains(&word.as_str())));
-    row.map_or(Kind::Mover(moving_object::Type::Other), |&(_, kind)| kind)
-}
 
 /// Boxes and ground share one frame, which is the scene's world.
 pub struct Scene<'a> {
@@ -121,7 +88,7 @@ impl Scene<'_> {
 }
 
 fn add_box(truth: &mut osi3::GroundTruth, labelled: &LabelledBox) {
-    let (id, orientation) = (Some(labelled.id.into()), Some([0.0, 0.0, labelled.yaw_rad].into()));
+    let (id, orientation) = (Some(labelled.id.into()), Some(labelled.angles_rad().into()));
     let position = Some(<[f64; 3]>::from(labelled.centre_m).into());
     let dimension = Some(<[f64; 3]>::from(labelled.size_m).into());
     let mover = |kind: moving_object::Type, vehicle: Option<Vehicle>| osi3::MovingObject {
@@ -131,7 +98,7 @@ fn add_box(truth: &mut osi3::GroundTruth, labelled: &LabelledBox) {
         vehicle_classification: vehicle.map(|kind| moving_object::VehicleClassification { r#type: Some(kind.into()) }),
         ..Default::default()
     };
-    match kind_of(&labelled.class) {
+    match kind_of(labelled).0 {
         Kind::Vehicle(vehicle) => truth.moving_object.push(mover(moving_object::Type::Vehicle, Some(vehicle))),
         Kind::Mover(kind) => truth.moving_object.push(mover(kind, None)),
         Kind::Fixture(kind) => truth.stationary_object.push(osi3::StationaryObject {

@@ -29,6 +29,8 @@ pub(crate) use input::{Input, checked_ns};
 pub use input::{InputKind, MAX_MESSAGE_BYTES, MAX_MOVING_OBJECTS};
 pub(crate) use logical::{LONGEST_LOGICAL_DETECTION, MeasuredFields, append_logical_detections};
 pub(crate) use mountings::{Mountings, Places, StatedMounting, Technology};
+#[doc(hidden)]
+pub use objects::vehicle_class_by_size;
 pub use osiray_proto::{DESCRIPTORS, TisData, VERSION, osi3, tis_data};
 pub(crate) use output::Header;
 pub use output::SensorDataBuffer;

@@ -150,7 +150,7 @@ fn moving_class(message: &osi3::MovingObject) -> Class {
 }
 
 /// For a vehicle whose producer does not say what kind it is.
-fn vehicle_class_by_size(size_m: Vec3) -> Class {
+pub fn vehicle_class_by_size(size_m: Vec3) -> Class {
     match (size_m.x, size_m.y, size_m.z) {
         (..3.0, ..1.1, _) => Class::Motorcycle,
         (..6.0, _, ..1.95) => Class::Car,
