@@ -210,6 +210,8 @@ pub struct Quantisation {
     pub range_m: f64,
     /// The step of the azimuth.
     pub azimuth_deg: f64,
+    /// The step of x, y and z, as in a recording that was stored with few digits.
+    pub position_m: f64,
     /// The step of the intensity and the reflectivity.
     pub intensity_percent: f64,
 }
@@ -284,6 +286,7 @@ impl LidarConfig {
         within("lidar.noise.channel_gain", self.noise.channel_gain, 0.0..=1.0)?;
         within("lidar.noise.channel_range_m", self.noise.channel_range_m, 0.0..=1.0)?;
         within("lidar.quantisation.range_m", self.quantisation.range_m, 0.0..=10.0)?;
+        within("lidar.quantisation.position_m", self.quantisation.position_m, 0.0..=1.0)?;
         within("lidar.quantisation.azimuth_deg", self.quantisation.azimuth_deg, 0.0..=10.0)?;
         within("lidar.quantisation.intensity_percent", self.quantisation.intensity_percent, 0.0..=100.0)?;
         within("lidar.echo_separation_m", self.echo_separation_m, 0.01..=100.0)?;

@@ -107,6 +107,11 @@ impl<S: Simd> Vectors<S> {
     }
 
     #[inline(always)]
+    pub fn get(self, lane: usize) -> [f32; 3] {
+        [self.x[lane], self.y[lane], self.z[lane]]
+    }
+
+    #[inline(always)]
     pub fn dot(self, other: Self) -> f32x16<S> {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
@@ -274,6 +279,17 @@ impl LaneSet {
     }
 
     #[inline(always)]
+    pub fn one(lane: usize) -> Self {
+        Self(1 << lane)
+    }
+
+    /// The first of its lanes, or 0 if it has none.
+    #[inline(always)]
+    pub fn lowest(self) -> usize {
+        self.0.trailing_zeros() as usize % LANES
+    }
+
+    #[inline(always)]
     pub fn of<S: Simd>(mask: mask32x16<S>) -> Self {
         Self(mask.to_bitmask() as u16)
     }
@@ -337,7 +353,7 @@ impl Iterator for LaneSet {
         if self.is_empty() {
             return None;
         }
-        let lane = self.0.trailing_zeros() as usize % LANES;
+        let lane = self.lowest();
         self.0 &= self.0 - 1;
         Some(lane)
     }

@@ -36,6 +36,11 @@ impl Random {
         self.0 as u32
     }
 
+    /// One draw from 0 to 1.
+    pub fn uniform(self) -> f64 {
+        f64::from(self.bits()) / 4_294_967_296.0
+    }
+
     /// One standard normal deviate, by the method of [`Self::normals`].
     pub fn normal(self) -> f64 {
         let [radial, angular] = [self.0 >> 32, self.0 & 0xffff_ffff].map(|bits| (bits + 1) as f64 / 4_294_967_296.0);

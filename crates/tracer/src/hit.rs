@@ -1,5 +1,6 @@
 //! What a ray has hit.
 
+use fearless_simd::{Simd, u32x16};
 use osiray_base::material::Material;
 use osiray_simd::lanes::{LANES, Lanes};
 
@@ -25,6 +26,12 @@ impl SurfaceId {
         self.0 as usize / Mesh::MAX_MATERIALS
     }
 
+    /// The same for 16 ids.
+    #[inline(always)]
+    pub fn bodies<S: Simd>(ids: u32x16<S>) -> u32x16<S> {
+        ids >> Mesh::MAX_MATERIALS.ilog2()
+    }
+
     #[inline(always)]
     pub fn material(self, scene: &Scene) -> &Material {
         &scene.bodies[self.body()].part.mesh.materials[self.0 as usize % Mesh::MAX_MATERIALS]
@@ -46,11 +53,6 @@ impl Hit {
     /// An index into the scene's bodies.
     pub fn body(&self) -> usize {
         self.surface.body()
-    }
-
-    /// Whether it is on the interior of the body's mesh.
-    pub fn is_inside(&self) -> bool {
-        self.triangle >= Mesh::FIRST_INNER
     }
 
     /// The unit normal in the world's axes at `time_s`, on the side from which the ray came along `direction`.

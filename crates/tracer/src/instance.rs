@@ -11,14 +11,14 @@ use crate::slab::Boxes;
 use crate::{Scene, SensorMotion, Vec3};
 
 /// Six times u, the greatest relative error of one rounded f32 operation. `triangles` derives why.
-const RELATIVE_ERROR: f32 = 3.0 * f32::EPSILON;
+pub(crate) const RELATIVE_ERROR: f32 = 3.0 * f32::EPSILON;
 
 /// Bounds the error of a unit vector, and of a frustum's test against it. A direction is rounded to f32 (1 u), turned
 /// by the sensor's motion (4 u) and into local axes (4 u). The frustum's axis takes as much, and its radius 4 u. That is
 /// 22 u, or 1.3e-6.
 pub(crate) const DIRECTION_ERROR_RAD: f32 = 2e-6;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Instance {
     /// An index into the scene's bodies.
     pub body: usize,
@@ -84,18 +84,31 @@ impl Instance {
         }
     }
 
-    /// For rays in the world's axes that all leave `origin_m` at `time_s`.
-    pub fn at_time(scene: &Scene, index: usize, origin_m: Vec3, time_s: f64) -> Self {
-        let body = &scene.bodies[index];
-        let pose = scene.body_at(body, time_s).pose;
-        let to_local = pose.rotation.to_rotation_matrix().into_inner().transpose();
-        Self {
-            body: index,
-            to_local: rows(&to_local),
-            eye_m: (to_local * (origin_m - pose.translation.vector)).cast().into(),
-            scale: body.part.scale.cast().into(),
-            ..Self::default()
+    /// Takes rays in local axes to where they are against the body, `delay_s` after the middle of the block. So the mesh
+    /// stands still, and each ray is moved back by the body's motion.
+    #[inline(always)]
+    pub fn undo_motion<S: Simd>(&self, origin_m: &mut Vectors<S>, direction: &mut Vectors<S>, delay_s: f32x16<S>) {
+        let Some(motion) = &self.motion else { return };
+        let (simd, undo_s) = (delay_s.simd, -delay_s);
+        *origin_m = *origin_m + Vectors::splat(simd, motion.velocity_m_s) * undo_s;
+        if motion.turn_rad > 0.0 {
+            let from_pivot_m = *origin_m + Vectors::splat(simd, self.eye_m);
+            *origin_m = *origin_m + from_pivot_m.turn(motion.turn_rate_rad_s, undo_s);
+            *direction = *direction + direction.turn(motion.turn_rate_rad_s, undo_s);
         }
+    }
+
+    /// Takes normals of the mesh into the axes of the rays, `delay_s` after the middle of the block.
+    #[inline(always)]
+    pub fn normals<S: Simd>(&self, of_mesh: Vectors<S>, delay_s: f32x16<S>) -> Vectors<S> {
+        let ([sx, sy, sz], simd) = (self.scale, delay_s.simd);
+        let mut local = of_mesh.scaled(Vectors::splat(simd, [sy * sz, sx * sz, sx * sy]));
+        if let Some(motion) = &self.motion {
+            local = local + local.turn(motion.turn_rate_rad_s, delay_s);
+        }
+        let [x, y, z] = self.to_local;
+        (Vectors::splat(simd, x) * local.x + Vectors::splat(simd, y) * local.y + Vectors::splat(simd, z) * local.z)
+            .normalised()
     }
 
     /// Stretches boxes of the mesh and takes them relative to the eye. With `SUB_RAYS`, a beam's axis meets each that

@@ -6,7 +6,7 @@
 //! | Query | Takes | Gives |
 //! |---|---|---|
 //! | [`PacketTracer`] | The coherent rays of a sensor, one [`Block`] at a time | The first hit of each ray |
-//! | [`RayTracer`] | One ray from any origin | Its first hit |
+//! | [`RayTracer`] | Up to 16 rays from any origins | The first hit of each ray |
 //! | [`BeamTracer`] | One cone or pyramid | The nearest visible point of each object in it |
 //!
 //! Each query picks its instruction set inside this crate, so its kernels are compiled here and nowhere else.
@@ -23,7 +23,7 @@ mod instance;
 mod mesh;
 mod motion;
 mod packets;
-mod ray;
+mod rays;
 mod scene;
 mod scene_bounds;
 mod slab;
@@ -39,6 +39,6 @@ pub use motion::{Kinematics, Sample, Track, is_teleport, rates_between};
 pub use packets::{
     Block, PacketQuery, PacketTracer, PacketTree, PacketTreeBuilder, Rays, ScanTracer, SensorMotion, SubRays, Transform,
 };
-pub use ray::{Ray, RayTracer, SceneBvh};
+pub use rays::{Ray, RayBundle, RayTracer, SceneBvh};
 pub use scene::{Backdrop, Body, GroundLine, NO_OBJECT, Paint, Part, Scene, TrackId, Vehicle};
 pub use scene_bounds::SceneBounds;

@@ -106,11 +106,11 @@ fn normal(Triangle { corners: [a, b, c], .. }: &Triangle) -> Option<Vec3> {
 pub(crate) struct Child(u32);
 
 impl Child {
-    fn node(index: usize) -> Self {
+    pub fn node(index: usize) -> Self {
         Self(2 * index as u32)
     }
 
-    fn leaf(index: usize) -> Self {
+    pub fn leaf(index: usize) -> Self {
         Self(2 * index as u32 + 1)
     }
 
@@ -219,7 +219,7 @@ impl Mesh {
     pub const MAX_MATERIALS: usize = 1 << 10;
 
     /// The interior's triangles are numbered from here.
-    pub(crate) const FIRST_INNER: u32 = 1 << 31;
+    pub const FIRST_INNER: u32 = 1 << 31;
 
     #[inline(always)]
     pub(crate) fn prefetch(&self, child: Child) {
@@ -231,9 +231,20 @@ impl Mesh {
 
     /// The triangle that a hit names. Its number is 16 times its leaf plus its lane, so not all numbers are used.
     pub fn triangle(&self, number: u32) -> Triangle {
+        self.leaf(number).triangle(number as usize % LANES)
+    }
+
+    /// Its unit normal.
+    #[inline]
+    pub(crate) fn normal(&self, number: u32) -> [f32; 3] {
+        self.leaf(number).normals.get(number as usize % LANES)
+    }
+
+    #[inline]
+    fn leaf(&self, number: u32) -> &Leaf {
         match (&self.interior, number.checked_sub(Self::FIRST_INNER)) {
-            (Some(interior), Some(number)) => interior.triangle(number),
-            _ => self.leaves[number as usize / LANES].triangle(number as usize % LANES),
+            (Some(interior), Some(number)) => &interior.leaves[number as usize / LANES],
+            _ => &self.leaves[number as usize / LANES],
         }
     }
 

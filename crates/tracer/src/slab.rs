@@ -56,10 +56,17 @@ impl<S: Simd> Boxes<S> {
     /// between the two faces of every axis.
     #[inline(always)]
     pub fn slab_test(self, reciprocal: Vectors<S>, limit_m: f32x16<S>) -> mask32x16<S> {
+        let [entry, exit] = self.span(reciprocal, limit_m);
+        entry.simd_le(exit)
+    }
+
+    /// Where each ray enters its box and where it leaves, from 0 to `limit_m`. They are the wrong way round for a miss.
+    #[inline(always)]
+    pub fn span(self, reciprocal: Vectors<S>, limit_m: f32x16<S>) -> [f32x16<S>; 2] {
         let (a, b) = (self.min.scaled(reciprocal), self.max.scaled(reciprocal));
         let entry = a.x.min(b.x).max(a.y.min(b.y)).max(a.z.min(b.z).max(0.0));
         let exit = a.x.max(b.x).min(a.y.max(b.y)).min(a.z.max(b.z).min(limit_m));
-        entry.simd_le(exit)
+        [entry, exit]
     }
 
     /// The lanes in which some ray of a frustum may meet its box within `limit_m`. At every range that counts, the rays

@@ -109,6 +109,7 @@ impl BlockMeter {
         let is_plain = surfaces == Surfaces::Plain && paths.depth == 0 && scan.water.is_none();
         self.velocities.restart(scene.bodies.len() + PacketCloud::FIRST_BODY as usize);
         self.reflectance.surfaces.clear();
+        self.paths.start_block(scene);
         self.spray.gather(scene, block, sensor, receiver.wetness());
 
         for ((index, packet), hits) in block.packets.clone().enumerate().zip(hits.chunks(footprint.weights.len())) {
@@ -203,7 +204,7 @@ impl BlockMeter {
         }
         if can_pass {
             let first = FirstHits { rays, delays_s, hits: axis, interaction, share, reflectivity };
-            self.paths.follow(view, &mut self.reflectance, first, &mut self.returns);
+            self.paths.follow(view, &mut self.reflectance, &first, &mut self.returns);
         }
     }
 
@@ -297,13 +298,16 @@ fn place<S: Simd>(
     let simd = echo.range_m.simd;
     let range_m = points.range_m.load(simd);
     let nominal = scan.packet_tree.directions[packet].load(simd);
+    let step_m = scan.receiver.config.quantisation.position_m as f32;
     let displaced_m = match (to_scan_end, scan.packet_tree.origins_m.get(packet)) {
         (Some(to_scan_end), _) => Some(to_scan_end.apply(rays.origin_m + rays.direction * range_m)),
         (None, Some(origin_m)) => Some(origin_m.load(simd) + nominal * range_m),
+        (None, None) if step_m > 0.0 => Some(nominal * range_m),
         (None, None) => None,
     };
     let mut seen = nominal;
-    if let Some(point_m) = displaced_m {
+    if let Some(Vectors { x, y, z }) = displaced_m {
+        let point_m = Vectors { x: quantised(x, step_m), y: quantised(y, step_m), z: quantised(z, step_m) };
         points.range_m = echo.or_zero(point_m.length());
         seen = Vectors::select(echo.exists(), point_m, nominal);
     }

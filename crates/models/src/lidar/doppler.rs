@@ -29,3 +29,24 @@ impl RelativeVelocity {
         (Vectors::splat(simd, self.velocity_m_s) + Vectors::splat(simd, self.change_m_s2) * delay_s).dot(direction)
     }
 }
+
+/// The velocities of a rigid body's points in the middle of one block, in the block's coordinates.
+#[derive(Debug, Clone, Copy)]
+pub struct VelocityField {
+    at_origin_m_s: [f32; 3],
+    angular_rad_s: [f32; 3],
+}
+
+impl VelocityField {
+    pub fn new(sensor: &SensorMotion, body: &Kinematics) -> Self {
+        let [at_origin_m_s, angular_rad_s] = [body.velocity_at(sensor.position_m), body.angular_velocity_rad_s]
+            .map(|rate| sensor.to_world.tr_mul(&rate).cast().into());
+        Self { at_origin_m_s, angular_rad_s }
+    }
+
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, points_m: Vectors<S>) -> Vectors<S> {
+        let simd = points_m.x.simd;
+        Vectors::splat(simd, self.at_origin_m_s) + Vectors::splat(simd, self.angular_rad_s).cross(points_m)
+    }
+}

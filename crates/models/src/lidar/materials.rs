@@ -23,24 +23,19 @@ pub const fn usual(name: MaterialName) -> Reflectance {
         Plastic => matt([0.25, 0.02, 0.0], texture(0.3, [0.4, 0.2, 0.1], [0.0; 2])),
         Wood => matt([0.15, 0.1, 0.0], texture(0.3, [0.3, 0.2, 0.2], [0.005, 0.003])),
         Foliage => matt([0.1, 0.12, 0.0], Texture { open_share: 0.3, ..texture(0.6, [0.2, 0.25, 0.4], [0.12, 0.05]) }),
-        CarPaint => Reflectance {
-            specular: 0.07,
-            mirror: 0.04,
-            ..matt(
-                [0.07, 0.0, 0.0],
-                Texture { dark_share: 0.1, glint: 1.0, ..texture(0.4, [1.3, 0.6, 0.4], [0.04, 0.005]) },
-            )
-        },
-        Glass => Reflectance {
-            mirror: 0.08,
-            transmittance: 0.5,
-            ..matt([0.008, 0.0, 0.0], Texture { glint: 1.0, ..texture(0.4, [0.5, 0.7, 0.4], [0.0; 2]) })
-        },
-        Rubber => matt([0.03, 0.015, 0.0], texture(0.3, [0.3, 0.4, 0.4], [0.01, 0.005])),
-        Trim => matt([0.04, 0.01, 0.0], Texture { dark_share: 0.1, ..texture(0.3, [0.4, 0.7, 0.6], [0.04, 0.015]) }),
-        Cloth => matt([0.2, 0.12, 0.0], Texture { dark_share: 0.04, ..texture(0.6, [0.4, 0.5, 0.25], [0.02, 0.008]) }),
+        CarPaint => {
+            let texture = Texture { dark_share: 0.05, glint: 0.7, ..texture(0.5, [1.3, 0.25, 0.1], [0.035, 0.002]) };
+            Reflectance { specular: 0.03, mirror: 0.04, ..matt([0.08, 0.006, 0.0], texture) }
+        }
+        Glass => {
+            let texture = Texture { glint: 0.5, ..texture(0.4, [0.7, 0.6, 0.3], [0.0; 2]) };
+            Reflectance { mirror: 0.08, transmittance: 0.35, ..matt([0.004, 0.001, 0.0], texture) }
+        }
+        Rubber => matt([0.03, 0.015, 0.0], texture(0.3, [0.3, 0.3, 0.2], [0.02, 0.003])),
+        Trim => matt([0.04, 0.015, 0.0], Texture { dark_share: 0.1, ..texture(0.3, [0.4, 0.6, 0.3], [0.04, 0.005]) }),
+        Cloth => matt([0.17, 0.11, 0.0], Texture { dark_share: 0.07, ..texture(0.6, [0.35, 0.4, 0.2], [0.03, 0.002]) }),
         SignSheeting => matt([0.5, 0.0, 10.0], texture(0.3, [0.3, 0.2, 0.1], [0.0; 2])),
         NumberPlate => matt([0.3, 0.0, 2.0], texture(0.3, [0.8, 0.4, 0.6], [0.0; 2])),
-        Lamp => matt([0.08, 0.0, 0.1], Texture { dark_share: 0.1, ..texture(0.3, [0.5, 1.0, 1.0], [0.03, 0.015]) }),
+        Lamp => matt([0.06, 0.0, 0.05], Texture { dark_share: 0.1, ..texture(0.3, [0.5, 1.0, 0.8], [0.03, 0.005]) }),
     }
 }

@@ -65,6 +65,7 @@ impl CloudFormat {
             echoes: config.lidar.returns.most_echoes(),
             has_own_angles: config.output.deskew
                 || config.lidar.quantisation.azimuth_deg > 0.0
+                || config.lidar.quantisation.position_m > 0.0
                 || pattern.packet_tree.largest_origin_m > 0.0,
             has_pulses: config.lidar.detection.is_some()
                 || config.beam.widths_deg() != [0.0; 2]

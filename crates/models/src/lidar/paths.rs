@@ -4,45 +4,40 @@
 //! went, so the sensor reports the whole length of a path along the beam. If the path was mirrored, that is a *ghost*.
 
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
-use osiray_config::Paths;
-use osiray_simd::lanes::{LANES, LaneSet, Lanes, Lanes3};
-use osiray_tracer::{Hit, HitPacket, Ray, RayTracer, Rays, SensorMotion, SurfaceId, Vec3};
+use fearless_simd_macros::simd;
+use osiray_simd::lanes::{LaneSet, Lanes, Lanes3, Vectors};
+use osiray_tracer::{HitPacket, Mesh, RayBundle, RayTracer, Rays, Scene, SurfaceId};
 
-use super::block::{BlockView, LidarScan};
+use super::block::BlockView;
+use super::doppler::VelocityField;
 use super::echo::{Echo, NO_HIT_M, SubRayReturn};
 use super::reflectance::{ReflectanceCache, ReflectanceModel};
 use super::texture::Interaction;
+use crate::body_cache::BodyCache;
 
 /// A ray leaves a surface by this much, which is well above the error of a hit.
 const CLEARANCE_M: f32 = 0.002;
 
-/// One beam on one straight stretch of its path.
-#[derive(Debug, Clone, Copy, Default)]
-struct Segment {
-    /// In the world.
-    origin_m: Vec3,
-    direction: Vec3,
-    /// The length of the path before it.
-    start_m: f32,
-    /// For a ghost: how fast the path would shorten if what it ends on stood still.
-    closing_m_s: Option<f64>,
+/// The beams of one packet at the end of a straight stretch of their paths, in the block's coordinates.
+#[derive(Clone, Copy, Default)]
+struct Leg {
+    hits: HitPacket,
+    points_m: Lanes3,
+    directions: Lanes3,
+    /// From the sensor to the hits.
+    path_m: Lanes,
+    /// `None` until the paths are mirrored. Then it is how fast they would shorten if their hits stood still.
+    closing_m_s: Option<Lanes>,
+    /// How many surfaces lie before the hits.
+    depth: u32,
 }
 
-/// The segments of a packet's beams that have passed and been mirrored in the same order.
-#[derive(Default)]
-struct Leg {
-    segments: [Segment; LANES],
-    /// Ranges count from the segments' origins.
-    hits: HitPacket,
-    /// These two are of the hits: in the block's coordinates, and from the sensor.
-    points_m: Lanes3,
-    path_m: Lanes,
-    /// The share of the hits' echoes that reaches the sensor.
+/// A way on from the hits of a leg, which is still to be taken.
+struct Branch {
+    leg: usize,
+    is_mirrored: bool,
+    /// The share of an echo from there that would reach the sensor.
     share: Lanes,
-    /// These two are of ghosts.
-    ghosts: LaneSet,
-    radial_velocity_m_s: Lanes,
-    depth: u32,
 }
 
 /// The beams of one packet at their first hits.
@@ -61,166 +56,179 @@ pub struct FirstHits<'a, S: Simd> {
 #[derive(Default)]
 pub struct PathTracer {
     tracer: RayTracer,
-    /// The first stands for the way to the first hits. Only `count` are in use.
+    /// The first is the way to the first hits.
     legs: Vec<Leg>,
-    count: usize,
+    branches: Vec<Branch>,
+    /// For each mirrored leg of the latest packet.
+    ghost_velocities_m_s: Vec<Lanes>,
+    velocities: BodyCache<VelocityField>,
 }
 
 impl PathTracer {
+    pub fn start_block(&mut self, scene: &Scene) {
+        self.tracer.start_block();
+        self.velocities.restart(scene.bodies.len() + 1);
+    }
+
     /// The radial velocities of the ghosts that an echo's surface stands for, if it does.
     #[inline(always)]
     pub fn ghost_velocities<S: Simd>(&self, surface: u32) -> Option<&Lanes> {
-        let leg = self.legs.get(Echo::<S>::FIRST_GHOST.checked_sub(surface)? as usize);
-        leg.map(|leg| &leg.radial_velocity_m_s)
+        self.ghost_velocities_m_s.get(Echo::<S>::FIRST_GHOST.checked_sub(surface)? as usize)
     }
 
-    /// Follows the beams of a packet on, and adds what comes back to `returns`.
+    /// Follows the beams of a packet on as far as they could give a point, and adds what comes back to `returns`.
     #[inline(always)]
     pub fn follow<S: Simd>(
         &mut self,
         view: &BlockView,
         reflectance: &mut ReflectanceModel,
-        first: FirstHits<S>,
+        first: &FirstHits<S>,
         returns: &mut Vec<SubRayReturn>,
     ) {
-        let (simd, BlockView { scan, sensor, textures }) = (first.share.simd, view);
-        let Paths { depth, brightest_target } = scan.receiver.config.paths;
-        let (mut interaction, mut share, mut path_m) = (first.interaction, first.share, first.hits.range_m.load(simd));
-        let (mut strongest, mut leg) = (first.reflectivity, 0);
-        let brightest = share * brightest_target as f32;
-        if !(interaction.passed.max(interaction.mirrored) * brightest)
-            .simd_gt(scan.receiver.to_beat(strongest))
-            .any_true()
-        {
-            return;
-        }
-        self.count = 1;
-        self.reserve();
-        (self.legs[0].hits, self.legs[0].depth) = (*first.hits, 0);
-        let [origins_m, directions] = [first.rays.origin_m, first.rays.direction].map(Lanes3::from);
-        loop {
-            // Send on the beams that could still give a point.
-            if self.legs[leg].depth < depth {
-                let least =
-                    scan.receiver.faintest(path_m).max(scan.receiver.to_beat(strongest)) / brightest_target as f32;
-                for (is_mirrored, onward) in [(false, share * interaction.passed), (true, share * interaction.mirrored)]
-                {
-                    let lanes = LaneSet::of(onward.simd_gt(least));
-                    if leg == 0 {
-                        lanes.for_each(|lane| self.start(sensor, lane, origins_m.get(lane), directions.get(lane)));
-                    }
-                    if !lanes.is_empty() {
-                        self.branch(scan, sensor, first.delays_s, leg, lanes, is_mirrored, onward.into());
-                    }
-                }
-            }
-
-            // Weigh the hits of the next leg.
-            leg += 1;
-            let Some(Leg { hits, points_m, ghosts, depth: reached, .. }) = self.legs[..self.count].get(leg) else {
-                return;
-            };
-            let (points_m, delay_s) = (points_m.load(simd), first.delays_s.load(simd));
-            let found = textures.interact(&mut reflectance.surfaces, hits, points_m, delay_s, *reached < depth);
-            interaction = found.expect("a leg is only kept if it has a hit");
-            let mut surface = hits.surface.load(simd);
-            let is_hit = surface.simd_ne(SurfaceId::NONE.0);
-            share = is_hit.select(self.legs[leg].share.load(simd), f32x16::splat(simd, 0.0));
-            path_m = self.legs[leg].path_m.load(simd);
-            let plain = reflectance.reflectivity(&mut ReflectanceCache::new(simd), scan.scene, sensor, hits);
-            let power = is_hit.select(share * (plain * interaction.gain + interaction.glint), share);
-            for lane in *ghosts {
-                surface[lane] = Echo::<S>::FIRST_GHOST - leg as u32;
-            }
-            // A farther echo needs more reflectivity to be as strong, by the square of the range or more.
-            let nearness = first.hits.range_m.load(simd) / path_m.max(1e-3);
-            strongest = strongest.max(is_hit.select(power * nearness * nearness * (nearness * nearness), share));
-            let range_m = is_hit.select(path_m + interaction.depth_m, f32x16::splat(simd, NO_HIT_M));
-            returns.push(SubRayReturn::unslanted(range_m, power, is_hit.select(surface, u32x16::splat(simd, 0))));
+        let (receiver, Interaction { passed, mirrored, .. }) = (view.scan.receiver, first.interaction);
+        let most = first.share * passed.max(mirrored) * receiver.config.paths.brightest_target as f32;
+        if most.simd_gt(receiver.to_beat(first.reflectivity)).any_true() {
+            self.follow_branches(most.simd, view, reflectance, first, returns);
         }
     }
 
-    fn reserve(&mut self) {
-        if self.legs.len() <= self.count {
-            self.legs.push(Leg::default());
-        }
-    }
-
-    fn start(&mut self, sensor: &SensorMotion, lane: usize, origin_m: [f32; 3], direction: [f32; 3]) {
-        let [origin_m, direction] = [origin_m, direction].map(|it| sensor.to_world * Vec3::from(it.map(f64::from)));
-        self.legs[0].segments[lane] =
-            Segment { origin_m: sensor.position_m + origin_m, direction, ..Segment::default() };
-    }
-
-    /// Adds the leg that some lanes of `parent` go on to, unless all of them miss.
-    #[inline(never)]
-    #[allow(clippy::too_many_arguments)]
-    fn branch(
+    #[simd]
+    fn follow_branches<S: Simd>(
         &mut self,
-        scan: &LidarScan,
-        sensor: &SensorMotion,
-        delays_s: &Lanes,
-        parent: usize,
-        lanes: LaneSet,
-        is_mirrored: bool,
-        share: Lanes,
+        simd: S,
+        view: &BlockView,
+        reflectance: &mut ReflectanceModel,
+        first: &FirstHits<S>,
+        returns: &mut Vec<SubRayReturn>,
     ) {
-        self.reserve();
-        let [parent, leg] = self.legs.get_disjoint_mut([parent, self.count]).expect("a leg follows its parent");
-        leg.hits.clear(0.0);
-        (leg.share, leg.ghosts, leg.depth) = (share, LaneSet::default(), parent.depth + 1);
-        let (scene, mut has_hit) = (scan.scene, false);
-        for (lane, from) in lanes.filter_map(|lane| Some((lane, parent.hits.get(lane)?))) {
-            let time_s = sensor.middle_s() + f64::from(delays_s.0[lane]);
-            let segment = parent.segments[lane].behind(scan, &from, time_s, is_mirrored);
-            let ray = Ray {
-                origin_m: segment.origin_m,
-                direction: segment.direction,
-                time_s,
-                min_range_m: CLEARANCE_M / from.cos_incidence.max(0.01),
-                max_range_m: scan.receiver.max_range_m - segment.start_m,
-            };
-            let is_inside = from.is_inside() || !is_mirrored;
-            let inner = is_inside.then(|| self.tracer.cast_inside(scan.level, scene, from.body(), &ray)).flatten();
-            let found = inner.or_else(|| self.tracer.cast(scan.level, scan.scene_bvh(), &ray));
-            let Some(hit) = found.filter(|hit| hit.body() >= scene.shadow_bodies) else { continue };
+        let (BlockView { scan, sensor, textures }, zero) = (view, f32x16::splat(simd, 0.0));
+        let (receiver, range_m) = (scan.receiver, first.hits.range_m.load(simd));
+        self.legs.clear();
+        self.ghost_velocities_m_s.clear();
+        self.legs.push(Leg {
+            hits: *first.hits,
+            points_m: (first.rays.origin_m + first.rays.direction * range_m).into(),
+            directions: first.rays.direction.into(),
+            path_m: range_m.into(),
+            ..Leg::default()
+        });
+        self.add_branches(first.share, &first.interaction);
+        // The power of each beam's strongest echo so far, taken as reflectivity over range squared.
+        let mut strongest = first.reflectivity / (range_m * range_m).max(1e-6);
 
-            let point_m = segment.end_m(&hit);
-            leg.segments[lane] = segment;
-            leg.hits.set(lane, hit);
-            leg.points_m.set(lane, sensor.to_world.tr_mul(&(point_m - sensor.position_m)).cast().into());
-            leg.path_m.0[lane] = segment.start_m + hit.range_m;
-            if let Some(closing_m_s) = segment.closing_m_s {
-                let velocity_m_s = scene.body_at(&scene.bodies[hit.body()], time_s).velocity_at(point_m);
-                leg.radial_velocity_m_s.0[lane] = (closing_m_s - velocity_m_s.dot(&segment.direction)) as f32;
-                leg.ghosts.0 |= 1 << lane;
+        while let Some(branch) = self.branches.pop() {
+            let (share, start_m) = (branch.share.load(simd), self.legs[branch.leg].path_m.load(simd));
+            let most = share * receiver.config.paths.brightest_target as f32;
+            let mut reach_m = (most / receiver.to_beat(strongest).max(1e-20)).sqrt();
+            if reach_m.simd_gt(start_m).any_true() {
+                reach_m = reach_m.min(receiver.reach_m(most));
             }
-            has_hit = true;
+            let Some(leg) = self.cast(simd, view, &branch, reach_m, first.delays_s) else { continue };
+
+            // Weigh its hits.
+            let (points_m, can_pass) = (leg.points_m.load(simd), leg.depth < receiver.config.paths.depth);
+            let delay_s = first.delays_s.load(simd);
+            let Some(interaction) =
+                textures.interact(&mut reflectance.surfaces, &leg.hits, points_m, delay_s, can_pass)
+            else {
+                continue;
+            };
+            let (mut surface, path_m) = (leg.hits.surface.load(simd), leg.path_m.load(simd));
+            let is_hit = surface.simd_ne(SurfaceId::NONE.0);
+            let plain = reflectance.reflectivity(&mut ReflectanceCache::new(simd), scan.scene, sensor, &leg.hits);
+            let power = is_hit.select(share * (plain * interaction.gain + interaction.glint), zero);
+            strongest = strongest.max(is_hit.select(power / (path_m * path_m).max(1e-6), zero));
+            if let Some(closing_m_s) = leg.closing_m_s {
+                let receding_m_s =
+                    self.velocities_m_s(view, &leg, LaneSet::of(is_hit), simd).dot(leg.directions.load(simd));
+                surface = u32x16::splat(simd, Echo::<S>::FIRST_GHOST - self.ghost_velocities_m_s.len() as u32);
+                self.ghost_velocities_m_s.push((closing_m_s.load(simd) - receding_m_s).into());
+            }
+            let range_m = is_hit.select(path_m + interaction.depth_m, zero + NO_HIT_M);
+            returns.push(SubRayReturn::unslanted(range_m, power, surface));
+            if can_pass {
+                // A window seen from within mirrors nothing but the dark interior.
+                let is_inside = leg.hits.triangle.load(simd).simd_ge(Mesh::FIRST_INNER);
+                let interaction = Interaction { mirrored: is_inside.select(zero, interaction.mirrored), ..interaction };
+                self.legs.push(leg);
+                self.add_branches(is_hit.select(share, zero), &interaction);
+            }
         }
-        self.count += usize::from(has_hit);
-    }
-}
-
-impl Segment {
-    fn end_m(&self, hit: &Hit) -> Vec3 {
-        self.origin_m + self.direction * f64::from(hit.range_m)
     }
 
-    /// The segment that follows this one's hit.
+    /// For the last leg. The way through is taken first, since its echo often makes the mirror's needless.
+    #[inline(always)]
+    fn add_branches<S: Simd>(&mut self, share: f32x16<S>, interaction: &Interaction<S>) {
+        for (is_mirrored, onward) in [(true, share * interaction.mirrored), (false, share * interaction.passed)] {
+            if onward.simd_gt(0.0).any_true() {
+                self.branches.push(Branch { leg: self.legs.len() - 1, is_mirrored, share: onward.into() });
+            }
+        }
+    }
+
+    /// The leg on which the paths that are shorter than `reach_m` take a branch. The host's shadow ends them unseen.
     ///
-    /// A path shortens at the sum, over its segments, of the start's velocity less the end's along the segment. By
-    /// Fermat's principle a point of reflection that slides along the mirror changes nothing, so the mirror's own
-    /// velocity counts there. A pane adds nothing, as the direction stays.
-    fn behind(&self, LidarScan { scene, .. }: &LidarScan, hit: &Hit, time_s: f64, is_mirrored: bool) -> Self {
-        let onward = Self { origin_m: self.end_m(hit), start_m: self.start_m + hit.range_m, ..*self };
-        if !is_mirrored {
-            return onward;
+    /// A path shortens at the sum, over its legs, of the start's velocity less the end's along the leg. By Fermat's
+    /// principle a point of reflection that slides along the mirror changes nothing, so the mirror's own velocity counts
+    /// there. A pane adds nothing, as the direction stays.
+    #[inline(always)]
+    fn cast<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &BlockView,
+        branch: &Branch,
+        reach_m: f32x16<S>,
+        delays_s: &Lanes,
+    ) -> Option<Leg> {
+        let start_m = self.legs[branch.leg].path_m.load(simd);
+        let rays = LaneSet::of(reach_m.simd_gt(start_m));
+        if rays.is_empty() {
+            return None;
         }
-        let normal = hit.normal(scene, time_s, self.direction);
-        let turn = normal * (-2.0 * normal.dot(&self.direction));
-        let before_m_s =
-            self.closing_m_s.unwrap_or_else(|| scene.sensor_at(time_s).velocity_at(self.origin_m).dot(&self.direction));
-        let mirror_m_s = scene.body_at(&scene.bodies[hit.body()], time_s).velocity_at(onward.origin_m);
-        Self { direction: self.direction + turn, closing_m_s: Some(before_m_s + mirror_m_s.dot(&turn)), ..onward }
+        let (BlockView { scan, sensor, .. }, mut leg) = (view, self.legs[branch.leg]);
+        let (scene, origins_m, mut direction) = (scan.scene, leg.points_m.load(simd), leg.directions.load(simd));
+        let entered = (!branch.is_mirrored).then_some(leg.hits.surface);
+        if branch.is_mirrored {
+            let normal = self.tracer.normals(simd, (scene, sensor), &leg.hits, rays, delays_s);
+            let turn = normal * (normal.dot(direction) * -2.0);
+            let before_m_s = match leg.closing_m_s {
+                Some(closing_m_s) => closing_m_s.load(simd),
+                None => {
+                    let of_sensor = || VelocityField::new(sensor, &scene.sensor_at(sensor.middle_s()));
+                    self.velocities.get_or_insert_with(scene.bodies.len(), of_sensor).at(origins_m).dot(direction)
+                }
+            };
+            leg.closing_m_s = Some((before_m_s + self.velocities_m_s(view, &leg, rays, simd).dot(turn)).into());
+            direction = direction + turn;
+        }
+        // What stands behind a pane is really there, so it is searched for however bright it would have to be.
+        let limit_m = if leg.closing_m_s.is_some() { reach_m } else { f32x16::splat(simd, scan.receiver.max_range_m) };
+        let bundle = RayBundle {
+            origins_m: leg.points_m,
+            directions: direction.into(),
+            delays_s: *delays_s,
+            min_range_m: (f32x16::splat(simd, CLEARANCE_M) / leg.hits.cos_incidence.load(simd).max(0.01)).into(),
+            max_range_m: (limit_m - start_m).into(),
+            active: rays,
+        };
+        self.tracer.cast_bundle(scan.level, scan.scene_bvh(), sensor, &bundle, entered.as_ref(), &mut leg.hits);
+        let (surfaces, range_m) = (leg.hits.surface.load(simd), leg.hits.range_m.load(simd));
+        let is_blocked = surfaces.simd_lt(SurfaceId::new(scene.shadow_bodies, 0).0);
+        leg.hits.surface = is_blocked.select(u32x16::splat(simd, SurfaceId::NONE.0), surfaces).into();
+        leg.points_m = (origins_m + direction * range_m).into();
+        (leg.directions, leg.path_m, leg.depth) = (bundle.directions, (start_m + range_m).into(), leg.depth + 1);
+        Some(leg)
+    }
+
+    /// Of the surfaces that some `rays` of a leg have hit.
+    #[inline(always)]
+    fn velocities_m_s<S: Simd>(&mut self, view: &BlockView, leg: &Leg, rays: LaneSet, simd: S) -> Vectors<S> {
+        let (scene, sensor, mut found_m_s) = (view.scan.scene, view.sensor, Vectors::splat(simd, [0.0; 3]));
+        for (body, lanes) in rays.distinct(SurfaceId::bodies(leg.hits.surface.load(simd))) {
+            let field = || VelocityField::new(sensor, &scene.body_at(&scene.bodies[body as usize], sensor.middle_s()));
+            let of_body_m_s = self.velocities.get_or_insert_with(body as usize, field).at(leg.points_m.load(simd));
+            found_m_s = Vectors::select(lanes, of_body_m_s, found_m_s);
+        }
+        found_m_s
     }
 }

@@ -13,7 +13,7 @@ use osiray_simd::random::{Random, normal_quantile};
 
 /// The power that reads as an intensity of 100 %, over that of the data sheet's target.
 const FULL_SCALE_DB: f64 = 60.0;
-/// No path is followed for less reflectivity than this.
+/// Without a threshold, no path is followed for less reflectivity than this.
 const FAINTEST: f32 = 1e-6;
 /// A Gaussian's full width at half its height, over its standard deviation.
 const WIDTHS_PER_DEVIATION: f32 = 2.354_82;
@@ -32,12 +32,6 @@ struct RangeEquation {
 }
 
 impl RangeEquation {
-    /// The margin of a reflectivity of 1 in clear air.
-    #[inline(always)]
-    fn ln_gain<S: Simd>(&self, range_m: f32x16<S>) -> f32x16<S> {
-        ln(range_m) * -self.exponent + self.ln_gain
-    }
-
     fn new(detection: Detection) -> Self {
         let (exponent, spread) = (detection.range_exponent(), detection.spread_db / DB_PER_LN);
         Self {
@@ -89,20 +83,24 @@ impl Receiver {
         self.weather.road_wetness()
     }
 
-    /// An echo from this range or beyond with less reflectivity than this is next to never detected.
+    /// An echo with this reflectivity is seldom detected beyond this range.
     #[inline(always)]
-    pub fn faintest<S: Simd>(&self, range_m: f32x16<S>) -> f32x16<S> {
-        let Some(equation) = &self.equation else { return f32x16::splat(range_m.simd, FAINTEST) };
-        let DetectionCurve { threshold, spread } = equation.curve;
-        exp(-equation.ln_gain(range_m).min(equation.ln_near_gain) + (threshold - 2.5 * spread)).max(FAINTEST)
+    pub fn reach_m<S: Simd>(&self, reflectivity: f32x16<S>) -> f32x16<S> {
+        let zero = f32x16::splat(reflectivity.simd, 0.0);
+        let Some(equation) = &self.equation else {
+            return reflectivity.simd_gt(FAINTEST).select(zero + self.max_range_m, zero);
+        };
+        let ln_excess = ln(reflectivity) - (equation.curve.threshold - equation.curve.spread);
+        let reach_m = exp((ln_excess + equation.ln_gain) / equation.exponent).min(self.max_range_m);
+        ln_excess.simd_gt(-equation.ln_near_gain).select(reach_m, zero)
     }
 
-    /// The reflectivity that a farther echo needs to be reported beside, or in place of, one that has this.
+    /// The strength that a farther echo needs to be reported beside, or in place of, one that has this.
     #[inline(always)]
-    pub fn to_beat<S: Simd>(&self, reflectivity: f32x16<S>) -> f32x16<S> {
+    pub fn to_beat<S: Simd>(&self, strength: f32x16<S>) -> f32x16<S> {
         match self.config.returns {
-            Returns::First | Returns::Strongest => reflectivity,
-            Returns::Last | Returns::Dual | Returns::All => f32x16::splat(reflectivity.simd, 0.0),
+            Returns::First | Returns::Strongest => strength,
+            Returns::Last | Returns::Dual | Returns::All => f32x16::splat(strength.simd, 0.0),
         }
     }
 
@@ -146,7 +144,8 @@ impl Receiver {
         };
         let [detection_noise, range_noise] = random.normals(beam_ids);
         let ln_transmission = echo.range_m * (-2.0 * self.air.extinction_per_m);
-        let (ln_reflectivity, ln_gain) = (ln(echo.reflectivity) + ln_transmission, equation.ln_gain(echo.range_m));
+        let (ln_reflectivity, ln_gain) =
+            (ln(echo.reflectivity) + ln_transmission, ln(echo.range_m) * -equation.exponent + equation.ln_gain);
         echo.ln_margin = ln_reflectivity + ln_gain;
         if self.air.extinction_per_m > 0.0 {
             echo.reflectivity *= exp(ln_transmission);

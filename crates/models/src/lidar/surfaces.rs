@@ -10,8 +10,6 @@ use super::texture::Finish;
 
 /// No drawn paint is whiter than this.
 const WHITEST: f64 = 0.95;
-/// Nor is it more deviations from the median than this, so that no object is drawn invisible.
-const MOST_DEVIATIONS: f64 = 1.7;
 
 const CACHED: usize = 128;
 
@@ -83,7 +81,8 @@ impl SurfaceStore {
     }
 }
 
-/// How much brighter than usual a material is on one object. Unless that is stated, it is log-normal.
+/// How much brighter than usual a material is on one object. Unless that is stated, its logarithm is evenly
+/// spread. That has as many black and white cars as real streets do, and draws no object invisible.
 fn brightness(body: &Body, name: MaterialName, reflectance: &Reflectance, random: Random) -> f64 {
     let (usual, spread) =
         (reflectance.diffuse + reflectance.rough + reflectance.specular, reflectance.texture.object_spread);
@@ -91,7 +90,7 @@ fn brightness(body: &Body, name: MaterialName, reflectance: &Reflectance, random
         Some(paint) => f64::from(paint.reflectivity) / usual.max(1e-9),
         None if spread == 0.0 || body.object_id == NO_OBJECT => 1.0,
         None => {
-            let deviations = random.branch(name as u64).normal().clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS);
+            let deviations = (random.branch(name as u64).uniform() - 0.5) * 12.0_f64.sqrt();
             libm::exp(spread * deviations).min((WHITEST / usual).max(1.0))
         }
     }

@@ -118,6 +118,7 @@ impl Water {
 }
 
 /// What becomes of 16 beams at their hits. It is meaningless in lanes that hit nothing.
+#[derive(Clone, Copy)]
 pub struct Interaction<S: Simd> {
     /// The surface's reflectivity is multiplied by the first, and then the second is added.
     pub gain: f32x16<S>,

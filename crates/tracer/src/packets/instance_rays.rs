@@ -58,8 +58,7 @@ impl<'a> InstanceRays<'a> {
         (reaching, LocalFrusta { axes: axes.into(), reciprocals: reciprocals.into(), radii: radii.into() })
     }
 
-    /// Expresses a packet's rays in the coordinates that the body has when each of them is fired. So the mesh stands
-    /// still, and each ray is moved back by the body's motion since the middle of the block.
+    /// Expresses a packet's rays in the coordinates that the body has when each of them is fired.
     #[inline(always)]
     pub fn localise<S: Simd, const OWN_ORIGINS: bool>(&self, simd: S, packet: usize, local: &mut LocalRays) {
         let (instance, rays) = (self.instance, &self.rays[packet]);
@@ -69,15 +68,7 @@ impl<'a> InstanceRays<'a> {
                 true => Vectors::splat(simd, [0.0; 3]),
                 false => rays.origin_m.load(simd).transformed(&instance.to_local),
             };
-            if let Some(motion) = &instance.motion {
-                let undo_s = -self.delays_s[packet].load(simd);
-                origin_m = origin_m + Vectors::splat(simd, motion.velocity_m_s) * undo_s;
-                if motion.turn_rad > 0.0 {
-                    let from_pivot_m = origin_m + Vectors::splat(simd, instance.eye_m);
-                    origin_m = origin_m + from_pivot_m.turn(motion.turn_rate_rad_s, undo_s);
-                    direction = direction + direction.turn(motion.turn_rate_rad_s, undo_s);
-                }
-            }
+            instance.undo_motion(&mut origin_m, &mut direction, self.delays_s[packet].load(simd));
             local.origin_m = origin_m.into();
             local.axis.moment_m = direction.cross(origin_m).into();
         }

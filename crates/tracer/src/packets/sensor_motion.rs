@@ -69,6 +69,19 @@ impl SensorMotion {
         }
     }
 
+    /// For rays in the world's axes that all leave at `time_s`, with origins that count from `position_m`.
+    pub fn at_rest(position_m: Vec3, time_s: f64) -> Self {
+        Self {
+            times_s: [time_s; 2],
+            ends: [Kinematics { pose: position_m.into(), ..Kinematics::default() }; 2],
+            position_m,
+            to_world: Matrix3::identity(),
+            motion: SteadyMotion::default(),
+            largest_origin_m: 0.0,
+            spread_m: 0.0,
+        }
+    }
+
     /// From the block's first firing to its last.
     pub fn duration_s(&self) -> f64 {
         self.times_s[1] - self.times_s[0]

@@ -23,13 +23,21 @@ impl Span {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flanks {
+    Flat,
+    /// Widest at the waist, and drawn in at the sill and the belt line.
+    Curved,
+}
+
 /// A cross-section: its place from 0 at the rear to 1 at the front; the heights of its floor, belt line and top as
 /// shares of the hull's; and its widths at the belt and at the top as shares of the hull's.
 pub type Station = ([f64; 6], Span);
 
-const SALOON: [Station; 10] = [
-    ([0.0, 0.24, 0.52, 0.65, 0.72, 0.60], Span::Lamps),
-    ([0.04, 0.19, 0.60, 0.72, 0.93, 0.74], Span::Panel),
+const SALOON: [Station; 11] = [
+    ([0.0, 0.25, 0.4, 0.46, 0.4, 0.36], Span::Panel),
+    ([0.016, 0.24, 0.52, 0.65, 0.74, 0.60], Span::Lamps),
+    ([0.05, 0.19, 0.60, 0.72, 0.93, 0.74], Span::Panel),
     ([0.15, 0.14, 0.62, 0.75, 1.0, 0.74], Span::RearWindow),
     ([0.30, 0.13, 0.61, 0.975, 1.0, 0.66], Span::SideWindows),
     ([0.41, 0.12, 0.60, 1.0, 1.0, 0.68], Span::Panel),
@@ -37,49 +45,53 @@ const SALOON: [Station; 10] = [
     ([0.51, 0.12, 0.59, 0.965, 1.0, 0.66], Span::Windscreen),
     ([0.74, 0.13, 0.58, 0.66, 1.0, 0.76], Span::Panel),
     ([0.93, 0.14, 0.45, 0.55, 0.93, 0.68], Span::Lamps),
-    ([1.0, 0.17, 0.38, 0.46, 0.56, 0.44], Span::Panel),
+    ([1.0, 0.17, 0.38, 0.46, 0.46, 0.36], Span::Panel),
 ];
 
 /// A roof that slopes down to the tail, as on a coupé.
-const FASTBACK: [Station; 9] = [
-    ([0.0, 0.25, 0.55, 0.68, 0.74, 0.60], Span::Lamps),
-    ([0.045, 0.19, 0.63, 0.75, 0.94, 0.72], Span::RearWindow),
+const FASTBACK: [Station; 10] = [
+    ([0.0, 0.26, 0.4, 0.46, 0.4, 0.36], Span::Panel),
+    ([0.016, 0.25, 0.55, 0.68, 0.76, 0.60], Span::Lamps),
+    ([0.055, 0.19, 0.63, 0.75, 0.94, 0.72], Span::RearWindow),
     ([0.27, 0.13, 0.64, 0.95, 1.0, 0.62], Span::SideWindows),
     ([0.40, 0.12, 0.62, 1.0, 1.0, 0.66], Span::Panel),
     ([0.435, 0.12, 0.62, 1.0, 1.0, 0.66], Span::SideWindows),
     ([0.53, 0.12, 0.61, 0.965, 1.0, 0.64], Span::Windscreen),
     ([0.73, 0.12, 0.59, 0.67, 1.0, 0.76], Span::Panel),
     ([0.92, 0.13, 0.46, 0.56, 0.94, 0.68], Span::Lamps),
-    ([1.0, 0.15, 0.34, 0.42, 0.56, 0.44], Span::Panel),
+    ([1.0, 0.15, 0.34, 0.42, 0.46, 0.36], Span::Panel),
 ];
 
-const ESTATE: [Station; 9] = [
-    ([0.0, 0.22, 0.50, 0.62, 0.76, 0.66], Span::Lamps),
-    ([0.03, 0.18, 0.61, 0.70, 0.93, 0.76], Span::RearWindow),
+const ESTATE: [Station; 10] = [
+    ([0.0, 0.23, 0.4, 0.46, 0.4, 0.36], Span::Panel),
+    ([0.016, 0.22, 0.50, 0.62, 0.78, 0.66], Span::Lamps),
+    ([0.04, 0.18, 0.61, 0.70, 0.93, 0.76], Span::RearWindow),
     ([0.11, 0.14, 0.64, 0.96, 1.0, 0.68], Span::SideWindows),
     ([0.40, 0.12, 0.62, 1.0, 1.0, 0.70], Span::Panel),
     ([0.435, 0.12, 0.62, 1.0, 1.0, 0.70], Span::SideWindows),
     ([0.55, 0.12, 0.60, 0.965, 1.0, 0.68], Span::Windscreen),
     ([0.73, 0.13, 0.58, 0.66, 1.0, 0.77], Span::Panel),
     ([0.93, 0.14, 0.46, 0.56, 0.93, 0.68], Span::Lamps),
-    ([1.0, 0.17, 0.36, 0.45, 0.58, 0.46], Span::Panel),
+    ([1.0, 0.17, 0.36, 0.45, 0.48, 0.38], Span::Panel),
 ];
 
-const SUV: [Station; 9] = [
-    ([0.0, 0.25, 0.52, 0.62, 0.78, 0.68], Span::Lamps),
-    ([0.03, 0.21, 0.62, 0.70, 0.94, 0.78], Span::RearWindow),
+const SUV: [Station; 10] = [
+    ([0.0, 0.26, 0.4, 0.46, 0.4, 0.36], Span::Panel),
+    ([0.016, 0.25, 0.52, 0.62, 0.80, 0.68], Span::Lamps),
+    ([0.04, 0.21, 0.62, 0.70, 0.94, 0.78], Span::RearWindow),
     ([0.10, 0.18, 0.66, 0.97, 1.0, 0.70], Span::SideWindows),
     ([0.41, 0.15, 0.64, 1.0, 1.0, 0.72], Span::Panel),
     ([0.45, 0.15, 0.64, 1.0, 1.0, 0.72], Span::SideWindows),
     ([0.58, 0.15, 0.63, 0.97, 1.0, 0.70], Span::Windscreen),
     ([0.74, 0.16, 0.62, 0.69, 1.0, 0.80], Span::Panel),
     ([0.94, 0.17, 0.52, 0.62, 0.93, 0.72], Span::Lamps),
-    ([1.0, 0.2, 0.42, 0.52, 0.62, 0.50], Span::Panel),
+    ([1.0, 0.2, 0.42, 0.52, 0.52, 0.42], Span::Panel),
 ];
 
-const HATCHBACK: [Station; 10] = [
-    ([0.0, 0.22, 0.49, 0.61, 0.74, 0.64], Span::Lamps),
-    ([0.035, 0.18, 0.61, 0.72, 0.93, 0.74], Span::RearWindow),
+const HATCHBACK: [Station; 11] = [
+    ([0.0, 0.23, 0.4, 0.46, 0.4, 0.36], Span::Panel),
+    ([0.016, 0.22, 0.49, 0.61, 0.76, 0.64], Span::Lamps),
+    ([0.045, 0.18, 0.61, 0.72, 0.93, 0.74], Span::RearWindow),
     ([0.13, 0.14, 0.65, 0.95, 1.0, 0.66], Span::SideWindows),
     ([0.40, 0.13, 0.63, 1.0, 1.0, 0.70], Span::Panel),
     ([0.44, 0.13, 0.63, 1.0, 1.0, 0.70], Span::SideWindows),
@@ -87,7 +99,7 @@ const HATCHBACK: [Station; 10] = [
     ([0.71, 0.13, 0.60, 0.68, 1.0, 0.78], Span::Panel),
     ([0.85, 0.13, 0.56, 0.64, 0.99, 0.76], Span::Panel),
     ([0.94, 0.14, 0.48, 0.58, 0.91, 0.68], Span::Lamps),
-    ([1.0, 0.17, 0.33, 0.42, 0.58, 0.46], Span::Panel),
+    ([1.0, 0.17, 0.33, 0.42, 0.48, 0.38], Span::Panel),
 ];
 
 const VAN: [Station; 7] = [
@@ -121,7 +133,7 @@ pub fn van(sketch: &mut Sketch) {
 
 fn light_vehicle(sketch: &mut Sketch, stations: &[Station], rear_plate_share: f64) {
     let (end_m, height_m) = (sketch.size_m.x / 2.0 - RELIEF_M, sketch.size_m.z);
-    hull(sketch, stations, [-end_m, end_m], sketch.size_m.y / 2.0);
+    hull(sketch, stations, [-end_m, end_m], sketch.size_m.y / 2.0, Flanks::Curved);
     underbody(sketch, 0.14 * height_m);
     sketch.wheels();
     sketch.number_plate(1.0, 0.22 * height_m);
@@ -141,8 +153,8 @@ fn light_vehicle(sketch: &mut Sketch, stations: &[Station], rear_plate_share: f6
         let half = [[belt_width, floor], [belt_width, belt], [top_width, top]];
         mirrored(along_m(place), &half.map(|[y, z]| [y * half_width_m, z * height_m]))
     };
-    let lining = |ring: usize, face: usize| match face.min(4_usize.wrapping_sub(face)) {
-        part @ (1 | 2) if stations[ring].1.is_glass(part == 2) => Material::Glass,
+    let lining = |ring: usize, face: usize| match face.abs_diff(2) {
+        part @ 0..=1 if stations[ring].1.is_glass(part == 0) => Material::Glass,
         _ => Material::Trim,
     };
     sketch.hollow(|sketch| sketch.loft(&Vec::from_iter(stations.iter().map(section)), &Material::Trim, lining));
@@ -165,7 +177,7 @@ pub fn underbody(sketch: &mut Sketch, floor_m: f64) {
 }
 
 /// A body as high as the box from `rear_m` to `front_m`, with an arch over each axle.
-pub fn hull(sketch: &mut Sketch, stations: &[Station], [rear_m, front_m]: [f64; 2], half_width_m: f64) {
+pub fn hull(sketch: &mut Sketch, stations: &[Station], [rear_m, front_m]: [f64; 2], half_width_m: f64, flanks: Flanks) {
     let (length_m, height_m) = (front_m - rear_m, sketch.size_m.z);
     let arch_corners =
         sketch.axles.iter().flat_map(|axle| ARCH.map(|reach| (axle.x_m + reach * axle.radius_m - rear_m) / length_m));
@@ -185,18 +197,23 @@ pub fn hull(sketch: &mut Sketch, stations: &[Station], [rear_m, front_m]: [f64; 
         let arch_m = if 0.0 < place && place < 1.0 { arch_height_m(sketch, x_m) } else { 0.0 };
         let floor_m = (floor * height_m).max(arch_m.min(0.95 * belt * height_m));
         let side_m = belt_width * half_width_m;
-        (
-            mirrored(x_m, &[[side_m, floor_m], [side_m, belt * height_m], [top_width * half_width_m, top * height_m]]),
-            span,
-        )
+        let (belt_m, roof) = (belt * height_m, [top_width * half_width_m, top * height_m]);
+        let half = match flanks {
+            Flanks::Flat => vec![[side_m, floor_m], [side_m, belt_m], roof],
+            Flanks::Curved => {
+                vec![[0.93 * side_m, floor_m], [side_m, 0.35 * floor_m + 0.65 * belt_m], [0.95 * side_m, belt_m], roof]
+            }
+        };
+        (mirrored(x_m, &half), span)
     };
     let (rings, spans): (Vec<_>, Vec<_>) = places.iter().map(section).unzip();
     let paint = sketch.material.clone();
-    // Round the section: 0 and 4 are the flanks, 1 and 3 lie above the belt, 2 is the top and 5 the floor.
-    sketch.loft(&rings, &paint, |ring, face| match (spans[ring], face) {
-        (_, 5) => Material::Trim,
-        (Span::Lamps, 1 | 3) => Material::Lamp,
-        (span, 1..=3) if span.is_glass(face == 2) => Material::Glass,
+    // Faces count from the top: 1 lies above the belt line, then come the flanks, and the last is the floor.
+    let top = rings[0].len() / 2 - 1;
+    sketch.loft(&rings, &paint, |ring, face| match (spans[ring], face.abs_diff(top)) {
+        (_, part) if part > top => Material::Trim,
+        (Span::Lamps, 1) => Material::Lamp,
+        (span, part @ 0..=1) if span.is_glass(part == 0) => Material::Glass,
         _ => paint.clone(),
     });
 }

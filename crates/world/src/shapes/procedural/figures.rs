@@ -108,7 +108,7 @@ pub fn person(sketch: &mut Sketch, posture: &Posture) {
 /// At some point of a stride, as far as the box has room for it.
 pub fn pedestrian(sketch: &mut Sketch) {
     let [length_m, _, height_m] = sketch.size_m.into();
-    let step = (0.5 - 0.03 * height_m / length_m).clamp(0.0, 0.2 * height_m / length_m);
+    let step = (0.5 - 0.03 * height_m / length_m).clamp(0.0, 0.25 * height_m / length_m);
     let (sin, cos) = libm::sincos(sketch.variant.phase_rad());
     // A leg swings forward with its knee bent and its foot off the ground. Each arm goes with the other leg.
     let legs = [[cos, (-sin).max(0.0)], [-cos, sin.max(0.0)]];
@@ -119,9 +119,17 @@ pub fn pedestrian(sketch: &mut Sketch) {
         feet: legs.map(|[ahead, lift]| [(ahead - 0.2 * lift) * step, 0.05 * lift]),
         hands: legs.map(|[ahead, _]| [(0.05 - 0.65 * ahead) * step, 0.47 - 0.01 * ahead]),
         stature: 1.0,
-        spread: 1.1,
+        spread: 1.35,
     };
     person(sketch, &posture);
+
+    // Half of all people carry something, on their back or in one hand.
+    let bag_m = match sketch.variant.style {
+        1 => [[-0.16, -0.08, 0.58], [-0.06, 0.08, 0.82]],
+        2 => [[-0.08, -0.22, 0.27], [0.1, -0.15, 0.45]],
+        _ => return,
+    };
+    sketch.block(bag_m.map(|corner| Vec3::from(corner) * height_m), &Material::Cloth);
 }
 
 /// Four legs, a trunk, a neck and a head, in a unit cube.

@@ -1,7 +1,7 @@
 //! Lorries, trailers, buses and rail vehicles.
 
 use super::cabins::{room, seat_row};
-use super::cars::{Span, Station, hull, underbody};
+use super::cars::{Flanks, Span, Station, hull, underbody};
 use super::sketch::{RELIEF_M, Sketch};
 use crate::shapes::axles::Axle;
 use crate::{Material, Vec3};
@@ -70,7 +70,7 @@ pub fn semitrailer(sketch: &mut Sketch) {
 pub fn bus(sketch: &mut Sketch) {
     let [length_m, width_m, height_m] = sketch.size_m.into();
     let end_m = length_m / 2.0 - RELIEF_M;
-    hull(sketch, &COACH, [-end_m, end_m], width_m / 2.0 - RELIEF_M);
+    hull(sketch, &COACH, [-end_m, end_m], width_m / 2.0 - RELIEF_M, Flanks::Flat);
     underbody(sketch, 0.11 * height_m);
     sketch.wheels();
     let sill_m = deck_height_m(sketch).max(0.42 * height_m);
@@ -86,7 +86,7 @@ pub fn bus(sketch: &mut Sketch) {
 pub fn rail_vehicle(sketch: &mut Sketch) {
     let [length_m, width_m, height_m] = sketch.size_m.into();
     let end_m = length_m / 2.0 - RELIEF_M;
-    hull(sketch, &CARRIAGE, [-end_m, end_m], width_m / 2.0 - RELIEF_M);
+    hull(sketch, &CARRIAGE, [-end_m, end_m], width_m / 2.0 - RELIEF_M, Flanks::Flat);
     window_row(sketch, 0.43 * length_m, [0.42 * height_m, 0.74 * height_m]);
     saloon(sketch, [0.2, 0.42, 0.74, 0.9].map(|share| share * height_m));
     let radius_m = (0.1 * height_m).min(0.03 * length_m);
@@ -123,7 +123,7 @@ fn deck_height_m(sketch: &Sketch) -> f64 {
 fn cab(sketch: &mut Sketch) -> f64 {
     let [length_m, width_m, height_m] = sketch.size_m.into();
     let (cab_m, front_m) = (f64::min(2.3, 0.4 * length_m), length_m / 2.0 - RELIEF_M);
-    hull(sketch, &CAB, [front_m - cab_m, front_m], width_m / 2.0 - RELIEF_M);
+    hull(sketch, &CAB, [front_m - cab_m, front_m], width_m / 2.0 - RELIEF_M, Flanks::Flat);
     let glass_m = [0.52 * height_m, 0.75 * height_m];
     sketch.end_panel(1.0, [-0.42 * width_m, 0.42 * width_m], glass_m, &Material::Glass);
     sketch.side_panels([front_m - 0.55 * cab_m, front_m - 0.12 * cab_m], glass_m, &Material::Glass);
