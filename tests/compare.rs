@@ -69,7 +69,12 @@ fn the_chamfer_distance_is_that_of_brute_force() {
             let mut place = || {
                 Vec3::from_fn(|axis, _| (random.random_range(-30.0..30.0_f64) / [1.0, 0.01, 20.0][axis]).round() + 0.5)
             };
-            let points = (0..count).map(|_| CloudPoint { position_m: place(), intensity: 0.0, object_id: NO_OBJECT });
+            let points = (0..count).map(|_| CloudPoint {
+                position_m: place(),
+                intensity: 0.0,
+                object_id: NO_OBJECT,
+                ring: None,
+            });
             LoadedCloud { points: points.collect(), pose: None }
         });
         let nearest_m = |from: &CloudPoint| {

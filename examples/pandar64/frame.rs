@@ -83,7 +83,8 @@ impl Frame {
             let place_m = Vec3::new(x, y, z) - drive.origin_m;
             let position_m = drive.sensor_at(time_s).inverse_transform_point(&place_m.into()).coords;
             // Hesai counts diffuse targets in per cent and retroreflectors above that. The model stops at 100.
-            let point = CloudPoint { position_m, intensity: intensity.min(100.0) as f32, object_id: NO_OBJECT };
+            let point =
+                CloudPoint { position_m, intensity: intensity.min(100.0) as f32, object_id: NO_OBJECT, ring: None };
             real.extend((sensor == 0.0).then_some(Return { point, place_m }));
         }
         label_returns(&mut real, &boxes);

@@ -41,6 +41,11 @@ impl SensorOptions {
         Ok(config)
     }
 
+    /// As the user typed it.
+    pub fn source(&self) -> &str {
+        &self.sensor
+    }
+
     /// The preset's name, or the file's without its ending.
     pub fn name(&self) -> &str {
         let stem = Path::new(&self.sensor).file_stem().and_then(|stem| stem.to_str());

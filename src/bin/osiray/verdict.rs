@@ -44,9 +44,12 @@ fn threshold(text: &str) -> Result<(String, f64), String> {
         limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite()).ok_or("the value must be a number")?;
     // Classes come from the user's boxes. Each has the figures of all objects together.
     let key = key.trim();
-    let of_class = key.strip_prefix("point_cloud.objects.classes.").and_then(|rest| rest.rsplit_once('.'));
-    let general = of_class.map_or(key.into(), |(_, figure)| format!("point_cloud.objects.{figure}"));
-    match json!(Comparison::default().report()).pointer(&pointer(&general)) {
+    let general = match key.split_once(".classes.").map(|(start, rest)| (start, Vec::from_iter(rest.rsplit('.')))) {
+        Some(("distributions", ends)) if ends.len() > 2 => format!("distributions.objects.{}.{}", ends[1], ends[0]),
+        Some((start, ends)) if ends.len() > 1 && start.ends_with(".objects") => format!("{start}.{}", ends[0]),
+        _ => key.into(),
+    };
+    match json!(Comparison::default().of_replicas(false).report()).pointer(&pointer(&general)) {
         Some(Value::Null | Value::Number(_)) => Ok((key.into(), limit)),
         _ => Err(format!("{key} is not a figure of --json")),
     }

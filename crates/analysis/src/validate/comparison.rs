@@ -1,12 +1,14 @@
 //! Takes pairs of scans and keeps only sums.
 
 use super::agreement::Tally;
+use super::distributions::DistributionTally;
 use super::nearest::Nearest;
 use super::objects::ObjectTally;
 use super::occupancy::{Grids, Window, scan_grid};
 use super::range_image::RangeImage;
+use super::replica::halves;
 use super::spread::{Mean, Median};
-use super::{CloudLevel, LabelledBox, Report};
+use super::{CloudLevel, LabelledBox, Masked, Replica, Report, Simulation};
 use osiray_config::ConfigError;
 use osiray_io::clouds::LoadedCloud;
 
@@ -63,6 +65,16 @@ pub struct Comparison {
     left_behind: Tally,
     objects: ObjectTally,
     pub(super) latest: Option<Latest>,
+    /// Each scan is of a scene of its own, and shares no cell and no object with another.
+    is_set: bool,
+    extras: Option<Box<Extras>>,
+}
+
+/// What is only known of scenes that were rebuilt from their scans.
+struct Extras {
+    /// One half of the real beams against the other.
+    noise_floor: Comparison,
+    distributions: DistributionTally,
 }
 
 /// Works on both sides at once.
@@ -76,6 +88,27 @@ fn both<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
 impl Comparison {
     pub fn new(settings: Settings) -> Result<Self, ConfigError> {
         settings.check().map(|()| Self { settings, ..Self::default() })
+    }
+
+    /// Prepares it for [`Self::add_replica`], of one scan or a set of them.
+    pub fn of_replicas(self, is_set: bool) -> Self {
+        let mut noise_floor = Self { settings: self.settings, is_set, ..Self::default() };
+        noise_floor.objects.is_of_halves = true;
+        let extras = Extras { noise_floor, distributions: DistributionTally::default() };
+        Self { is_set, extras: Some(extras.into()), ..self }
+    }
+
+    /// With `masked`, the scores leave out what only one side can have, and that is counted there.
+    pub fn add_replica(&mut self, replica: &Replica, simulation: Simulation, masked: Option<&mut Masked>) {
+        let mut clouds = [replica.real.clone(), simulation.cloud.clone()];
+        masked.into_iter().for_each(|masked| replica.mask(&mut clouds, masked));
+        self.name_objects(&replica.labels);
+        self.add(clouds.each_ref());
+        if let Some(extras) = &mut self.extras {
+            extras.noise_floor.name_objects(&replica.labels);
+            extras.noise_floor.add(halves(&clouds[0]).each_ref());
+            extras.distributions.add(replica, simulation, self.is_set);
+        }
     }
 
     /// Gives names and classes to the objects that points have been labelled with.
@@ -105,6 +138,9 @@ impl Comparison {
             self.distances_m[side].join(distance_m);
         }
         self.objects.add(clouds, cell_deg);
+        if self.is_set {
+            self.objects.retire();
+        }
 
         let (images, scan) = ([real.1, simulated.1], Grids { window, sides: [real.2, simulated.2] });
         for (real_m, simulated_m) in images[0].ranges_m().zip(images[1].ranges_m()) {
@@ -116,6 +152,10 @@ impl Comparison {
         }
         scan.count_into(&mut self.scan_grids);
         let occupancy = match self.latest.take() {
+            Some(Latest { occupancy, .. }) if self.is_set => {
+                occupancy.count_into(&mut self.left_behind);
+                scan.clone()
+            }
             Some(Latest { mut occupancy, .. }) => {
                 occupancy.accumulate(&scan, &mut self.left_behind);
                 occupancy
@@ -134,6 +174,9 @@ impl Comparison {
         Report {
             scans: self.scans,
             has_poses: self.has_poses,
+            is_set: self.is_set,
+            noise_floor: self.extras.as_ref().map(|extras| extras.noise_floor.report().into()),
+            distributions: self.extras.as_ref().map(|extras| extras.distributions.distributions()),
             reach_m,
             point_cloud: CloudLevel {
                 image: self.images.level(cell_deg, "deg", "nearest range in m; 0 if there is no return"),

@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::occupancy::Grids;
 use super::range_image::RangeImage;
-use super::report::{Table, group_table};
+use super::tables::{Table, group_table};
 use super::{Comparison, Level};
 use crate::plot::{Axis, Drawn, GridPicture, Shading};
 
@@ -24,6 +24,8 @@ tbody th { font-weight: normal }
 .pictures { display: grid; grid-template-columns: repeat(3, 1fr) }
 img { width: 100% }
 ";
+
+const ALL_SCANS: &str = "All scans so far, around the sensor's last place.";
 
 /// A grid of pairs of values, row by row from the bottom.
 struct Pairs {
@@ -123,10 +125,10 @@ pub fn html(comparison: &Comparison, names: [&str; 2], verdicts: &[String]) -> D
     let shown = [
         (ranges(&latest.images), "The range images of the last scan."),
         (occupancies(&latest.scan), "The last scan, from above."),
-        (occupancies(&latest.occupancy), "All scans so far, around the sensor's last place."),
+        (occupancies(&latest.occupancy), if report.is_set { "The last scan alone." } else { ALL_SCANS }),
     ];
     let objects = &report.point_cloud.objects.each;
-    let each = objects.iter().map(|object| (format!("{} {}", object.class, object.name), &object.figures));
+    let each = objects.iter().map(|object| (format!("{} {}", object.class, object.name), (&object.figures, None)));
     let page = html! {
         (DOCTYPE)
         html lang="en" {

@@ -1,9 +1,11 @@
 //! Comparison of real and simulated scans, and the scene that lets a real scan be simulated again.
 
 mod agreement;
+mod beams;
 mod box_table;
 mod boxes;
 mod comparison;
+mod distributions;
 mod fit;
 mod ground;
 mod html;
@@ -14,20 +16,27 @@ mod objects;
 mod occupancy;
 mod poses;
 mod range_image;
+mod receiver;
+mod replica;
 mod report;
 mod scene;
 mod shape;
 mod spread;
+mod tables;
 
 pub use agreement::Level;
+pub use beams::{Coverage, GivenBeams, Layout, MeasuredBeams, Unmeasured, Verdict, number_rings_by_order};
 pub use box_table::BOX_COLUMNS;
 pub use boxes::{LabelledBox, label, read_boxes};
 pub use comparison::{Comparison, Settings};
+pub use distributions::{Distributions, Figure, Figures, Road, Simulation};
 pub use fit::BoxFitter;
 pub use ground::Ground;
 pub use html::html;
 pub use kitti::Calibration;
 pub use objects::{Group, Object, Objects};
 pub use poses::Poses;
+pub use receiver::{Reach, match_noise, match_reach};
+pub use replica::{Masked, Replica};
 pub use report::{CloudLevel, Report};
 pub use scene::{Scene, drop_what_the_scene_lacks};

@@ -22,10 +22,13 @@ pub struct Group {
     /// The real points that have a simulated point in their direction, whatever that one lies on.
     pub paired_points: u64,
     pub median_range_error_m: Option<f64>,
-    /// How many of the objects have [`Self::LEAST_POINTS`]. The two means below are over those.
+    /// How many of the objects have [`Self::LEAST_POINTS`]. The figures below are over those.
     pub well_seen_objects: usize,
     pub mean_count_error_percent: Option<f64>,
+    pub median_count_error_percent: Option<f64>,
     pub mean_intensity_error_percent: Option<f64>,
+    /// The median of their own median range errors.
+    pub median_object_range_error_m: Option<f64>,
 }
 
 impl Group {
@@ -60,6 +63,11 @@ pub struct ObjectTally {
     seen: BTreeMap<u64, Seen>,
     /// Name and class.
     labels: BTreeMap<u64, [String; 2]>,
+    /// The objects that have been retired, together and by class.
+    all: Pool,
+    classes: BTreeMap<String, Pool>,
+    /// Each side has half of a scan's points, so half as many make an object well seen.
+    pub is_of_halves: bool,
 }
 
 fn on_objects(cloud: &LoadedCloud) -> impl Iterator<Item = &CloudPoint> {
@@ -89,22 +97,38 @@ impl ObjectTally {
         }
     }
 
+    /// Pools the objects so far and forgets each, so that their ids may stand for others.
+    pub fn retire(&mut self) {
+        let (least_points, labels) = (self.least_points(), std::mem::take(&mut self.labels));
+        for (id, seen) in std::mem::take(&mut self.seen) {
+            self.all.add(&seen, least_points);
+            if let Some([_, class]) = labels.get(&id).filter(|[_, class]| !class.is_empty()) {
+                self.classes.entry(class.clone()).or_default().add(&seen, least_points);
+            }
+        }
+    }
+
+    fn least_points(&self) -> u64 {
+        if self.is_of_halves { Group::LEAST_POINTS / 2 } else { Group::LEAST_POINTS }
+    }
+
     /// Empty unless there are boxes, or both sides say which object a point is on.
     pub fn objects(&self) -> Objects {
+        let mut pooled = self.clone();
         if self.labels.is_empty() && (0..2).any(|side| self.seen.values().all(|seen| seen.points[side] == 0)) {
-            return Objects::default();
+            pooled.seen.clear();
         }
-        let (mut classes, mut each) = (BTreeMap::<String, Vec<&Seen>>::new(), Vec::new());
-        for (id, seen) in &self.seen {
+        let object = |(id, seen): (&u64, &Seen)| {
             let [name, class] = self.labels.get(id).cloned().unwrap_or_else(|| [id.to_string(), String::new()]);
-            if !class.is_empty() {
-                classes.entry(class.clone()).or_default().push(seen);
-            }
-            each.push(Object { name, class, figures: group(&[seen]) });
-        }
+            let mut alone = Pool::default();
+            alone.add(seen, self.least_points());
+            Object { name, class, figures: alone.group() }
+        };
+        let mut each = Vec::from_iter(pooled.seen.iter().map(object));
         sort_by_number(&mut each, |object| -(object.figures.real_points as f64));
-        let classes = classes.into_iter().map(|(class, members)| (class, group(&members))).collect();
-        Objects { all: group(&self.seen.values().collect::<Vec<_>>()), classes, each }
+        pooled.retire();
+        let classes = pooled.classes.into_iter().map(|(class, pool)| (class, pool.group())).collect();
+        Objects { all: pooled.all.group(), classes, each }
     }
 }
 
@@ -122,26 +146,48 @@ impl Seen {
     }
 }
 
-fn group(members: &[&Seen]) -> Group {
-    let mut sum = Seen::default();
-    for member in members {
+/// Any number of objects, in bounded memory.
+#[derive(Debug, Clone, Default)]
+struct Pool {
+    sum: Seen,
+    well_seen_objects: usize,
+    count_errors_percent: (Mean, Median),
+    intensity_errors_percent: Mean,
+    range_errors_m: Median,
+}
+
+impl Pool {
+    fn add(&mut self, seen: &Seen, least_points: u64) {
         for side in 0..2 {
-            sum.points[side] += member.points[side];
-            sum.intensities[side].join(&member.intensities[side]);
+            self.sum.points[side] += seen.points[side];
+            self.sum.intensities[side].join(&seen.intensities[side]);
         }
-        sum.range_errors_m.join(&member.range_errors_m);
+        self.sum.range_errors_m.join(&seen.range_errors_m);
+        if seen.points[0] >= least_points {
+            let count_error_percent = seen.count_error_percent().unwrap_or(f64::NAN);
+            self.well_seen_objects += 1;
+            self.count_errors_percent.0.add(count_error_percent);
+            self.count_errors_percent.1.add(count_error_percent);
+            self.intensity_errors_percent.add(seen.intensity_error_percent().unwrap_or(f64::NAN));
+            self.range_errors_m.add(seen.range_errors_m.value().unwrap_or(f64::NAN));
+        }
     }
-    let well_seen = || members.iter().copied().filter(|seen| seen.points[0] >= Group::LEAST_POINTS);
-    Group {
-        real_points: sum.points[0],
-        simulated_points: sum.points[1],
-        count_error_percent: sum.count_error_percent(),
-        real_intensity: sum.intensities[0].value(),
-        simulated_intensity: sum.intensities[1].value(),
-        paired_points: sum.range_errors_m.count(),
-        median_range_error_m: sum.range_errors_m.value(),
-        well_seen_objects: well_seen().count(),
-        mean_count_error_percent: well_seen().filter_map(Seen::count_error_percent).collect::<Mean>().value(),
-        mean_intensity_error_percent: well_seen().filter_map(Seen::intensity_error_percent).collect::<Mean>().value(),
+
+    fn group(&self) -> Group {
+        let sum = &self.sum;
+        Group {
+            real_points: sum.points[0],
+            simulated_points: sum.points[1],
+            count_error_percent: sum.count_error_percent(),
+            real_intensity: sum.intensities[0].value(),
+            simulated_intensity: sum.intensities[1].value(),
+            paired_points: sum.range_errors_m.count(),
+            median_range_error_m: sum.range_errors_m.value(),
+            well_seen_objects: self.well_seen_objects,
+            mean_count_error_percent: self.count_errors_percent.0.value(),
+            median_count_error_percent: self.count_errors_percent.1.value(),
+            mean_intensity_error_percent: self.intensity_errors_percent.value(),
+            median_object_range_error_m: self.range_errors_m.value(),
+        }
     }
 }

@@ -1,20 +1,28 @@
-//! The figures of a comparison, and the tables that show them.
+//! The figures of a comparison, and their text.
 
 use std::fmt;
 
 use serde::Serialize;
 
-use super::{Group, Level, Objects};
+use super::{Distributions, Level, Objects};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
     pub scans: u64,
     /// Without poses the sensor is taken to stand still.
     pub has_poses: bool,
+    /// Each scan is of a scene of its own.
+    #[serde(skip)]
+    pub is_set: bool,
     pub reach_m: f64,
     pub point_cloud: CloudLevel,
     pub scan_grid: Level,
     pub occupancy_grid: Level,
+    /// Only a re-simulation has these two. This is one half of the real beams against the other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noise_floor: Option<Box<Report>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distributions: Option<Distributions>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -34,34 +42,6 @@ pub struct CloudLevel {
     pub objects: Objects,
 }
 
-/// Rows of cells. The first is the header, and the first cell of each names it.
-pub(super) type Table = Vec<Vec<String>>;
-
-fn figure(value: Option<f64>, decimals: usize, unit: &str) -> String {
-    value.map_or("n/a".into(), |value| format!("{value:.decimals$}{unit}"))
-}
-
-fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Table {
-    [header.map(String::from)].into_iter().chain(rows).map(Vec::from).collect()
-}
-
-pub(super) fn group_table<'a>(title: &str, groups: impl IntoIterator<Item = (String, &'a Group)>) -> Table {
-    let header =
-        [title, "Real points", "Simulated", "Count error", "Real intensity", "Simulated", "Median range error"];
-    let row = |(name, group): (String, &Group)| {
-        [
-            name,
-            group.real_points.to_string(),
-            group.simulated_points.to_string(),
-            figure(group.count_error_percent, 1, " %"),
-            figure(group.real_intensity, 1, ""),
-            figure(group.simulated_intensity, 1, ""),
-            figure(group.median_range_error_m, 3, " m"),
-        ]
-    };
-    table(header, groups.into_iter().map(row))
-}
-
 impl Report {
     pub fn levels(&self) -> [(&'static str, &Level); 3] {
         [
@@ -75,49 +55,18 @@ impl Report {
         let CloudLevel { real_points, simulated_points, .. } = self.point_cloud;
         let scans = match (self.scans, self.has_poses) {
             (1, _) => "1 scan".into(),
+            (scans, _) if self.is_set => format!("{scans} scans, each of its own scene"),
             (scans, true) => format!("{scans} scans with poses"),
             (scans, false) => format!("{scans} scans without poses, so of a sensor that stands still"),
         };
+        let floor = match self.noise_floor {
+            Some(_) => " In brackets is the noise floor: one half of the real beams against the other.",
+            None => "",
+        };
         format!(
-            "{scans}: {real_points} real and {simulated_points} simulated points. The grids reach {} m.",
+            "{scans}: {real_points} real and {simulated_points} simulated points. The grids reach {} m.{floor}",
             self.reach_m
         )
-    }
-
-    pub(super) fn tables(&self) -> Vec<Table> {
-        let level_row = |(name, level): (&str, &Level)| {
-            [
-                name.into(),
-                format!("{} {}", level.cell_size, level.cell_unit),
-                level.cells.to_string(),
-                level.observed_cells.to_string(),
-                format!("{:.1}", level.overall_error),
-                format!("{:.5}", level.mean_error),
-                figure(level.barons, 4, ""),
-                figure(level.pearson, 4, ""),
-            ]
-        };
-        let header = ["Level", "Cell", "Cells", "Observed", "Overall error", "Per cell", "Baron's", "Pearson's"];
-        let (cloud, objects) = (&self.point_cloud, &self.point_cloud.objects);
-        let mut figures = vec![
-            ["Range-image error, median".into(), figure(cloud.median_range_error_m, 3, " m")],
-            ["Range-image error, mean".into(), figure(cloud.mean_range_error_m, 3, " m")],
-            ["Chamfer distance".into(), figure(cloud.chamfer_m, 3, " m")],
-        ];
-        if objects.all.well_seen_objects > 0 {
-            let Group { well_seen_objects, mean_count_error_percent, mean_intensity_error_percent, .. } = objects.all;
-            figures.extend([
-                [format!("Objects with {} real points or more", Group::LEAST_POINTS), well_seen_objects.to_string()],
-                ["Their mean count error".into(), figure(mean_count_error_percent, 1, " %")],
-                ["Their mean intensity error".into(), figure(mean_intensity_error_percent, 1, " %")],
-            ]);
-        }
-        let mut tables = vec![table(header, self.levels().map(level_row)), table(["Point cloud", "Value"], figures)];
-        if !objects.each.is_empty() {
-            let classes = objects.classes.iter().map(|(class, group)| (class.clone(), group));
-            tables.push(group_table("Objects", classes.chain([("All".into(), &objects.all)])));
-        }
-        tables
     }
 }
 

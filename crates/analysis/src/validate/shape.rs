@@ -6,12 +6,12 @@ use super::LabelledBox;
 use super::kinds::{Kind, kind_of};
 use osiray_simd::Level;
 use osiray_tracer::{Ray, RayTracer, SceneBvh};
-use osiray_world::{Body, Mover, Object, Scene, Shapes, Vec3};
+use osiray_world::{Body, Bounds, Mover, Object, Scene, Shapes, Vec3};
 
 /// One object alone, in the frame of its box.
 pub struct Shape {
     scene: Scene,
-    place: LabelledBox,
+    pub place: LabelledBox,
 }
 
 impl Shape {
@@ -79,5 +79,31 @@ impl Caster<'_> {
         let hit = self.tracer.cast(self.level, &self.bodies, &ray)?;
         let behind_m = (1.0 - f64::from(hit.range_m) / way_m.norm()) * (end_m - origin_m).norm();
         Some(Meeting { behind_m, cos_incidence: hit.cos_incidence.into() })
+    }
+}
+
+/// A box with a margin, which tells quickly whether a beam crosses it.
+pub struct Surroundings {
+    centre_m: Vec3,
+    unturn: Matrix3<f64>,
+    bounds: Bounds,
+}
+
+impl Surroundings {
+    pub fn of(place: &LabelledBox, margin_m: f64) -> Self {
+        let unturn = place.pose().rotation.inverse().to_rotation_matrix().into_inner();
+        Self {
+            centre_m: place.centre_m,
+            unturn,
+            bounds: Bounds::about(Vec3::zeros(), place.size_m / 2.0).grown(margin_m),
+        }
+    }
+
+    /// Where a beam enters it, in lengths of `way`.
+    pub fn entry(&self, origin_m: Vec3, way: Vec3) -> Option<f64> {
+        let from_m = origin_m - self.centre_m;
+        // Nearly all beams miss the sphere around it.
+        let is_near = from_m.cross(&way).norm_squared() <= self.bounds.max.norm_squared() * way.norm_squared();
+        is_near.then(|| self.bounds.entry(self.unturn * from_m, self.unturn * way))?
     }
 }

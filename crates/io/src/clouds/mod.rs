@@ -32,6 +32,8 @@ pub struct CloudPoint {
     pub intensity: f32,
     /// [`osiray_world::NO_OBJECT`] if the file does not say.
     pub object_id: u64,
+    /// The laser that measured it, if the file says.
+    pub ring: Option<u16>,
 }
 
 impl CloudPoint {
@@ -68,6 +70,7 @@ impl From<Point> for CloudPoint {
             position_m: point.position_m.map(f64::from).into(),
             intensity: point.intensity_percent,
             object_id: point.object_id,
+            ring: point.ring.try_into().ok(),
         }
     }
 }

@@ -57,6 +57,11 @@ impl Scans {
         &self.files
     }
 
+    /// The file that the latest scan came from.
+    pub fn latest_file(&self) -> &Path {
+        &self.files[self.opened.saturating_sub(1)]
+    }
+
     /// Skips `frame` scans and gives the next.
     pub fn frame(&mut self, frame: u64) -> Result<LoadedCloud, FileError> {
         let mut scans = 0;
@@ -106,6 +111,7 @@ fn list(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     } else {
         let is_left_over = |name: String| name.starts_with('.') || name.contains(&format!(".{PARTIAL}"));
         files.retain(|file| Encoding::of(file).is_some() && !is_left_over(name_of(file)));
+        files.retain(|file| !name_of(file).ends_with(".boxes.csv"));
         // Text beside binary clouds holds their poses, times or calibration.
         if files.iter().any(|file| Encoding::of(file) != Some(Encoding::Text)) {
             files.retain(|file| Encoding::of(file) != Some(Encoding::Text));
@@ -129,9 +135,12 @@ fn trace(path: &Path, channel: Option<&str>, elevation_positive: ElevationSign) 
     Ok(Box::new(std::iter::from_fn(move || {
         let frame = trace.next_frame().transpose()?;
         let data = frame.and_then(|frame| decode_detections(&frame).in_file(trace.name()));
-        Some(
-            data.map(|data| LoadedCloud { pose: sensor_pose(&data), ..points_of(&data, elevation_positive).collect() }),
-        )
+        Some(data.map(|data| {
+            let mut cloud: LoadedCloud = points_of(&data, elevation_positive).collect();
+            // SensorData has no rings.
+            cloud.points.iter_mut().for_each(|point| point.ring = None);
+            LoadedCloud { pose: sensor_pose(&data), ..cloud }
+        }))
     })))
 }
 

@@ -9,13 +9,14 @@ use super::{CloudPoint, LoadedCloud};
 use crate::{FileError, InFile};
 use osiray_world::{NO_OBJECT, Vec3};
 
-const FIELDS: [Field; 6] = [
+const FIELDS: [Field; 7] = [
     &["x", "x_m", "Points_m_XYZ:0", "Points:0", "position.x"],
     &["y", "y_m", "Points_m_XYZ:1", "Points:1", "position.y"],
     &["z", "z_m", "Points_m_XYZ:2", "Points:2", "position.z"],
     &["intensity", "scalar_intensity", "i", "reflectivity", "reflectance"],
     &["object_id", "scalar_object_id"],
     &["frame"],
+    &["ring", "scalar_ring", "laser_id", "laser_number"],
 ];
 const REQUIRED_FIELDS: usize = 3;
 const FRAME: usize = 5;
@@ -67,7 +68,7 @@ pub fn scans(path: &Path) -> Result<impl Iterator<Item = Result<LoadedCloud, Fil
         }
         let mut cloud = LoadedCloud::default();
         while let Some(row) = rows.next_if(|row| !row.as_ref().is_ok_and(|row| row[FRAME] > frame)) {
-            let [x, y, z, intensity, id, own] = match row {
+            let [x, y, z, intensity, id, own, ring] = match row {
                 Ok(_) if cloud.points.len() == MAX_SCAN_POINTS => return Some(Err(too_many())),
                 Ok(row) => row,
                 Err(error) => return Some(Err(error)),
@@ -77,7 +78,9 @@ pub fn scans(path: &Path) -> Result<impl Iterator<Item = Result<LoadedCloud, Fil
                 return Some(Err(FileError::new(&path, cause)));
             }
             let object_id = if id >= 0.0 { id as u64 } else { NO_OBJECT };
-            let point = CloudPoint { position_m: Vec3::new(x, y, z), intensity: intensity as f32, object_id };
+            // Some tools write -1 for a ring that they do not know.
+            let ring = Some(ring as u16).filter(|&whole| f64::from(whole) == ring);
+            let point = CloudPoint { position_m: Vec3::new(x, y, z), intensity: intensity as f32, object_id, ring };
             cloud.points.extend(point.is_return().then_some(point));
         }
         Some(Ok(cloud))

@@ -5,11 +5,11 @@ mod evidence;
 use nalgebra::SVector;
 
 use super::shape::Shape;
-use super::{Ground, LabelledBox};
+use super::{Ground, LabelledBox, Layout};
 use evidence::Evidence;
 use osiray_config::{ConfigError, WorldConfig};
 use osiray_io::clouds::LoadedCloud;
-use osiray_world::{Shapes, Vec3, placed};
+use osiray_world::{Bounds, Shapes, Vec3, placed};
 
 /// How far each side has moved outwards from the label's: rear, right, bottom, front, left, top. Last comes the turn,
 /// as the way that it takes the label's ends.
@@ -49,8 +49,14 @@ impl BoxFitter {
     }
 
     /// `real` must be labelled. `None` if the object has too few points.
-    pub fn fit(&mut self, label: &LabelledBox, real: &LoadedCloud, ground: &Ground) -> Option<LabelledBox> {
-        let evidence = Evidence::gather(label, real, Self::LEAST_POINTS)?;
+    pub fn fit(
+        &mut self,
+        label: &LabelledBox,
+        real: &LoadedCloud,
+        layout: Option<&Layout>,
+        ground: &Ground,
+    ) -> Option<LabelledBox> {
+        let evidence = Evidence::gather(label, real, layout, Self::LEAST_POINTS)?;
         let prior = Prior::new(label, ground);
         let mut moves = prior.mean_m;
         let mut candidates = Vec::new();
@@ -64,6 +70,13 @@ impl BoxFitter {
             // Only here is the shape the one that the box would get.
             let mut least = cost(&moves);
             candidates.push((least, moves));
+            // Points far behind the shell do not pull at it, so the search may start with the seen sides on them.
+            for start in prior.starts(&evidence.extent(label)).into_iter().filter(|_| candidates.len() == 1) {
+                let found = cost(&start);
+                if found < least {
+                    (moves, least) = (start, found);
+                }
+            }
             steps_m.iter().for_each(|&step_m| descend(&mut moves, &mut least, step_m, &mut cost));
         }
         self.shapes.prune();
@@ -130,6 +143,20 @@ impl<'a> Prior<'a> {
             }
         });
         Self { label, mean_m: Moves::ith(BOTTOM, if is_standing { gap_m } else { 0.0 }), inwards_m }
+    }
+
+    /// Boxes with each choice of sides moved in to the points.
+    fn starts(&self, extent: &Bounds) -> Vec<Moves> {
+        let half_m = self.label.size_m / 2.0;
+        let tight_m =
+            Moves::from_iterator([-extent.min - half_m, extent.max - half_m].iter().flatten().copied().chain([0.0]));
+        let sides =
+            Vec::from_iter((0..6).filter(|&side| side != BOTTOM && (-MOST_MOVE_M..-0.05).contains(&tight_m[side])));
+        let start = |choice: usize| {
+            let chosen = sides.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 == 1);
+            chosen.fold(self.mean_m, |moves, (_, &side)| moves + Moves::ith(side, tight_m[side] + 0.03))
+        };
+        (1..1 << sides.len()).map(start).collect()
     }
 
     fn allows(&self, moves: &Moves) -> bool {
