@@ -101,7 +101,7 @@ impl Comparison {
     /// With `masked`, the scores leave out what only one side can have, and that is counted there.
     pub fn add_replica(&mut self, replica: &Replica, simulation: Simulation, masked: Option<&mut Masked>) {
         let mut clouds = [replica.real.clone(), simulation.cloud.clone()];
-        masked.into_iter().for_each(|masked| replica.mask(&mut clouds, masked));
+        masked.into_iter().for_each(|masked| replica.mask(&mut clouds, simulation.layouts, masked));
         self.name_objects(&replica.labels);
         self.add(clouds.each_ref());
         if let Some(extras) = &mut self.extras {

@@ -1,6 +1,6 @@
 //! One real scan with the scene that is rebuilt from it.
 
-use super::beams::{Coverage, Rings};
+use super::beams::{Coverage, Layout, Rings, origin_m};
 use super::{Ground, LabelledBox, Scene, drop_what_the_scene_lacks, label};
 use osiray_io::clouds::LoadedCloud;
 use osiray_sensor::osi::Message;
@@ -37,12 +37,25 @@ impl Replica {
     }
 
     /// Leaves in the real and the simulated cloud what both can have.
-    pub(super) fn mask(&self, [real, simulated]: &mut [LoadedCloud; 2], masked: &mut Masked) {
+    pub(super) fn mask(
+        &self,
+        [real, simulated]: &mut [LoadedCloud; 2],
+        layouts: [Option<&Layout>; 2],
+        masked: &mut Masked,
+    ) {
         let before = [real.points.len(), simulated.points.len()];
         simulated.points.retain(|point| self.coverage.holds(point.position_m));
         masked.cropped += before[1] - simulated.points.len();
         let is_high = Vec::from_iter(real.points.iter().map(|point| self.ground.is_cleared_by(point.position_m)));
+        // The two ends of one beam are in one direction only from where that beam starts.
+        let shift = |clouds: [&mut LoadedCloud; 2], sign: f64| {
+            for (cloud, layout) in clouds.into_iter().zip(layouts).filter(|_| layouts.iter().all(Option::is_some)) {
+                cloud.points.iter_mut().for_each(|point| point.position_m += origin_m(layout, point) * sign);
+            }
+        };
+        shift([real, simulated], -1.0);
         drop_what_the_scene_lacks([real, simulated], &is_high);
+        shift([real, simulated], 1.0);
         masked.unlabelled += before[0] - real.points.len();
     }
 

@@ -65,7 +65,7 @@ impl Resimulate {
         let comparison = self.scoring.start()?;
         let mut recording = self.source.open(config.output.elevation_positive, self.write_sensor.is_none())?;
         let inputs = Vec::from_iter(self.sensor.inputs(None).into_iter().chain(recording.inputs()));
-        let mut frames = std::iter::from_fn(|| recording.next_frame().transpose());
+        let mut frames = std::iter::from_fn(|| recording.next_frame().transpose()).fuse();
         let sample = frames.by_ref().take(SAMPLE_SCANS).collect::<Outcome<Vec<_>>>()?;
         let beams = beams::settle(&mut config, sample.iter().map(|frame| &frame.cloud), self.keep_beams)?;
         let rebuild = |mut frame: Frame| {

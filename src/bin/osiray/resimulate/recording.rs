@@ -127,6 +127,7 @@ impl Recording<'_> {
         while wanted.is_none_or(|wanted| self.next_number <= wanted) {
             let number = self.next_number;
             let Some(cloud) = self.scans.next_scan()? else {
+                self.warn_of_unused_boxes();
                 let lacking = wanted.or((number == 0).then_some(0));
                 return lacking
                     .map_or(Ok(None), |frame| Err(FileError::no_frame(&self.source.scan, number, frame).into()));
@@ -146,6 +147,16 @@ impl Recording<'_> {
         Ok(None)
     }
 
+    /// At the end of a set.
+    fn warn_of_unused_boxes(&self) {
+        let table = self.read.as_ref().filter(|_| self.source.one_table().is_some() && self.next_number > 1);
+        let last = table.and_then(|(_, boxes)| boxes.iter().filter_map(|labelled| labelled.frame).max());
+        if let Some(last) = last.filter(|&last| last >= self.next_number) {
+            let rule = "frame is a scan's place in the set, from 0, whatever its name is";
+            tell("warning", &format!("there are boxes of frame {last}, but only {} scans; {rule}", self.next_number));
+        }
+    }
+
     fn boxes(&mut self, number: u64) -> Outcome<Vec<LabelledBox>> {
         let (file, first_number) = &self.file;
         let Some(labels) = self.labels.get(file) else {
@@ -159,13 +170,10 @@ impl Recording<'_> {
             }
         };
         let is_shared = self.source.one_table().is_some();
-        let mut boxes = match all.first().map(|first| first.frame) {
-            // A scan's own file may state the number that the scan has in its set.
-            Some(frame) if !is_shared && self.labels.len() > 1 && all.iter().all(|other| other.frame == frame) => {
-                all.clone()
-            }
-            _ => boxes_of_frame(all, if is_shared { number } else { number - first_number }),
-        };
+        // A scan's own file may also state the number in its name.
+        let named = file.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+        let named = named.filter(|_| number == *first_number && all.iter().all(|labelled| labelled.frame == named));
+        let mut boxes = boxes_of_frame(all, if is_shared { number } else { named.unwrap_or(number - first_number) });
         let mut ids = BTreeMap::new();
         for (labelled, id) in boxes.iter_mut().zip(1..) {
             labelled.id = *ids.entry(labelled.id).or_insert(id);

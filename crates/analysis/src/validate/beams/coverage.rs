@@ -28,7 +28,11 @@ impl Coverage {
     }
 
     pub fn holds(&self, point_m: Vec3) -> bool {
-        self.0[degree_of(libm::atan2(point_m.y, point_m.x))]
+        self.holds_azimuth(libm::atan2(point_m.y, point_m.x))
+    }
+
+    pub(super) fn holds_azimuth(&self, azimuth_rad: f64) -> bool {
+        self.0[degree_of(azimuth_rad)]
     }
 
     /// Whether `other` covers about all that this does.

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 
 use super::super::spread::quantile;
 use super::cone::Cone;
+use super::sweep::SAME_BEAM_DEG;
 use super::{Coverage, DEVIATIONS_PER_MEDIAN, Layout, MeasuredBeams, Ring};
 use osiray_base::sorting::sort_by_number;
 use osiray_config::{ConfigError, ScanConfig};
@@ -74,10 +75,12 @@ impl GivenBeams {
         self.scatter_rad < MOST_BEND_DEG.to_radians()
     }
 
-    /// `None` unless its rings are cones with evenly spaced beams.
+    /// `None` unless its rings are cones with beams that can be told apart.
     pub fn layout(&self) -> Option<Layout> {
         let rings = self.rings.iter().zip(0..=u16::MAX).map(|(ring, number)| (Some(number), ring.cone)).collect();
-        self.columns.filter(|_| self.has_cones()).map(|columns| Layout::new(rings, TAU / columns))
+        self.columns
+            .filter(|columns| self.has_cones() && 360.0 / columns > SAME_BEAM_DEG)
+            .map(|columns| Layout::new(rings, TAU / columns))
     }
 
     /// `None` if neither has cones for rings, as with a scanning mirror. They cannot be compared then.

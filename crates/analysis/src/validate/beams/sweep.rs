@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+use super::Coverage;
 use super::cone::Cone;
 use osiray_base::sorting::sort_by_number;
 use osiray_io::clouds::{CloudPoint, LoadedCloud};
 use osiray_world::Vec3;
 
 /// Points of one ring that are this near in azimuth are echoes of one beam.
-const SAME_BEAM_DEG: f64 = 0.01;
+pub const SAME_BEAM_DEG: f64 = 0.01;
 /// A return this near to a beam without one tells what may have stopped that beam.
 const BESIDE_DEG: f64 = 1.0;
 
@@ -83,14 +84,17 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub fn of(cloud: &LoadedCloud, layout: Option<&Layout>) -> Self {
+    /// Beams without a return are only listed within `coverage`.
+    pub fn of(cloud: &LoadedCloud, layout: Option<&Layout>, coverage: &Coverage) -> Self {
         let Some(&Layout { ref rings, step_rad, .. }) = layout else { return Self::default() };
         let (found, mut sweep) = (Rings::of(cloud), Self::default());
         for (number, cone) in rings {
             let returns = number.and_then(|number| found.0.get(&number)).map_or(&[][..], Vec::as_slice);
             let mut add_silent = |azimuth_rad, point| {
-                let (origin_m, direction) = cone.beam(azimuth_rad);
-                sweep.firings.push(Firing { origin_m, direction, has_return: false, point });
+                if coverage.holds_azimuth(azimuth_rad) {
+                    let (origin_m, direction) = cone.beam(azimuth_rad);
+                    sweep.firings.push(Firing { origin_m, direction, has_return: false, point });
+                }
             };
             if returns.is_empty() {
                 (0..(TAU / step_rad).round() as u32).for_each(|column| add_silent(f64::from(column) * step_rad, None));

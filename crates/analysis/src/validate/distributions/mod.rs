@@ -105,7 +105,7 @@ impl DistributionTally {
     /// The halves of the road are every other scan of a set, or else the left and the right.
     pub fn add(&mut self, replica: &Replica, simulation: Simulation, is_set: bool) {
         let clouds = [&replica.real, simulation.cloud];
-        let sweeps = [0, 1].map(|side| Sweep::of(clouds[side], simulation.layouts[side]));
+        let sweeps = [0, 1].map(|side| Sweep::of(clouds[side], simulation.layouts[side], &replica.coverage));
         let [real, simulated] = [0, 1].map(|side| Road::by_side(clouds[side], &sweeps[side], replica));
         (0..2).for_each(|side| self.road.add(if is_set { self.scans } else { side }, &real[side], &simulated[side]));
         self.scans += 1;

@@ -60,7 +60,9 @@ impl Road {
 
     /// Adds a labelled scan of the replica's scene.
     pub fn add(&mut self, cloud: &LoadedCloud, layout: Option<&Layout>, replica: &Replica) {
-        Self::by_side(cloud, &Sweep::of(cloud, layout), replica).iter().for_each(|side| self.join(side));
+        Self::by_side(cloud, &Sweep::of(cloud, layout, &replica.coverage), replica)
+            .iter()
+            .for_each(|side| self.join(side));
     }
 
     /// The right and the left.

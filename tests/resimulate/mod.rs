@@ -1,5 +1,10 @@
 //! From a labelled scan to a scene and back.
 
+mod beams;
+mod fit;
+mod sensor_file;
+mod sets;
+
 use crate::common;
 
 use std::fs;
@@ -53,6 +58,36 @@ fn the_fitted_ground_follows_hills_and_the_scene_has_that_ground() {
         assert_near(hit_m.z, hilly_m(hit_m.xy()), 0.1);
     }
     assert_eq!(lidar.take_warnings(), [""; 0]);
+}
+
+/// An exact lidar with `settings`, as inline JSON without spaces.
+fn exact(settings: &str) -> String {
+    format!(r#"{{"extends":"ideal",{settings}}}"#)
+}
+
+/// Writes road.osi: `frames` of a level road 1.8 m below the sensor.
+fn write_road(folder: &Folder, frames: i64) {
+    let ground = Ground::fit([Vec3::z() * -1.8].into_iter()).unwrap();
+    let view = |frame| Scene { boxes: &[], ground: &ground }.sensor_view(&Pose::identity(), frame * 100_000_000);
+    folder.write_trace("road.osi", (0..frames).map(view));
+}
+
+/// The figures of a run that succeeds, and what it tells.
+fn figures(folder: &Folder, arguments: &str) -> (Value, String) {
+    let outcome = folder.run(&format!("resimulate {arguments} --reach 20 --json")).ends(0, "wrote");
+    (serde_json::from_str(&outcome.stdout).unwrap(), outcome.stderr)
+}
+
+#[track_caller]
+fn at(figures: &Value, key: &str) -> f64 {
+    figures.pointer(&format!("/{}", key.replace('.', "/"))).and_then(Value::as_f64).expect(key)
+}
+
+/// Writes points, each with its ring, as a table.
+fn write_cloud(folder: &Folder, name: &str, points: impl IntoIterator<Item = (Vec3, usize)>) {
+    let row = |(at_m, ring): (Vec3, usize)| format!("{},{},{},{ring}\n", at_m.x, at_m.y, at_m.z);
+    fs::write(folder.path(name), String::from("x,y,z,ring\n") + &String::from_iter(points.into_iter().map(row)))
+        .unwrap();
 }
 
 /// A scan from 1.75 m up of a crate, and of a wall that has no label and hides half of a second crate.
@@ -150,6 +185,9 @@ fn bad_labels_are_refused_with_the_cause() {
         ("a.csv", "x,y,z,l,w,h\n1,2,3,4,5,6", "", "one column \"yaw\""),
         ("a.csv", "x,y,z,l,w,yaw\n1,2,3,4,5,6", "", "no field \"height\""),
         ("a.csv", "x,y,z,l,w,h,yaw\n1,2,3,4,5,6,90", "", "line 2: a yaw of 90 is not in radians"),
+        ("a.csv", "x,y,z,l,w,h,yaw,roll\n1,2,3,4,5,6,0,10", "", "line 2: a roll of 10 is not in radians"),
+        ("a.csv", "x,y,z,l,w,h,yaw,pitch,pitch_deg\n1,2,3,4,5,6,0,0,0", "", "one column \"pitch\""),
+        ("a.csv", "x,y,z,l,w,h,yaw,pitch\n1,2,3,4,5,6,0,nan", "", "line 2: pitch and roll must be numbers"),
         ("a.csv", "x,y,z,l,w,h,yaw\n1,2,3,4,0,6,0", "", "line 2: length, width and height"),
         ("a.csv", "x,y,z,l,w,h,yaw\n1,,3,4,5,6,0", "", "line 2: x, y, z and the yaw"),
     ];
