@@ -99,42 +99,25 @@ impl Bvh {
 
     /// The item of least `distance`, which is never below the distance from `point` to the item's bounds.
     pub fn nearest(&self, point: Vec3, distance: impl Fn(usize) -> f64) -> Option<usize> {
-        self.least(|bounds| Some(bounds.distance_to(point)), distance)
-    }
-
-    /// The item of least `cost`, by branch and bound. No item within some bounds costs less than their `lower_bound`,
-    /// and `None` rules them out.
-    pub(crate) fn least(
-        &self,
-        lower_bound: impl Fn(&Bounds) -> Option<f64>,
-        mut cost: impl FnMut(usize) -> f64,
-    ) -> Option<usize> {
         let mut best = (f64::MAX, None);
-        if self.nodes.first().is_some_and(|(bounds, _)| lower_bound(bounds).is_some()) {
-            self.least_from(0, &lower_bound, &mut cost, &mut best);
+        if !self.nodes.is_empty() {
+            self.nearest_from(0, point, &distance, &mut best);
         }
         best.1
     }
 
-    fn least_from(
-        &self,
-        node: usize,
-        lower_bound: &impl Fn(&Bounds) -> Option<f64>,
-        cost: &mut impl FnMut(usize) -> f64,
-        best: &mut (f64, Option<usize>),
-    ) {
+    fn nearest_from(&self, node: usize, point: Vec3, distance: &impl Fn(usize) -> f64, best: &mut (f64, Option<usize>)) {
         match &self.nodes[node].1 {
             BvhContent::Items(range) => {
-                for found in self.leaf(range).map(|item| (cost(item), Some(item))) {
+                for found in self.leaf(range).map(|item| (distance(item), Some(item))) {
                     *best = if found < *best { found } else { *best };
                 }
             }
             &BvhContent::Children(first) => {
-                let bounded = |child: usize| (lower_bound(&self.nodes[child].0).unwrap_or(f64::INFINITY), child);
-                let [a, b] = [first as usize, first as usize + 1].map(bounded);
+                let [a, b] = [first as usize, first as usize + 1].map(|child| (self.nodes[child].0.distance_to(point), child));
                 for (least, child) in if a <= b { [a, b] } else { [b, a] } {
                     if least <= best.0 {
-                        self.least_from(child, lower_bound, cost, best);
+                        self.nearest_from(child, point, distance, best);
                     }
                 }
             }

@@ -4,6 +4,7 @@ use super::beams::{Coverage, Layout, Rings, origin_m};
 use super::{Ground, LabelledBox, Scene, drop_what_the_scene_lacks, label};
 use osiray_io::clouds::LoadedCloud;
 use osiray_sensor::osi::Message;
+use osiray_simd::random::Random;
 use osiray_world::{NO_OBJECT, Pose, Vec3};
 
 pub struct Replica {
@@ -28,7 +29,9 @@ pub struct Masked {
 
 impl Replica {
     /// `None` if the scan shows no ground below the sensor.
-    pub fn new(mut real: LoadedCloud, labels: Vec<LabelledBox>) -> Option<Self> {
+    pub fn new(mut real: LoadedCloud, mut labels: Vec<LabelledBox>) -> Option<Self> {
+        let first_id = first_id(&labels);
+        labels.iter_mut().for_each(|labelled| labelled.id += first_id);
         label(&mut real, &labels);
         let unlabelled = real.points.iter().filter(|point| point.object_id == NO_OBJECT);
         let ground = Ground::fit(unlabelled.map(|point| point.position_m));
@@ -63,6 +66,14 @@ impl Replica {
     pub fn view(&self, time_ns: i64) -> Vec<u8> {
         Scene { boxes: &self.boxes, ground: &self.ground }.sensor_view(&Pose::identity(), time_ns).encode_to_vec()
     }
+}
+
+/// An object's paint and style are drawn by its id. So that the first car of every scan does not look the same, each
+/// scan's ids count from some whole million, which its labels settle.
+fn first_id(labels: &[LabelledBox]) -> u64 {
+    let millimetres = labels.iter().flat_map(|labelled| &labelled.centre_m).map(|at_m| (at_m * 1e3).round() as i64);
+    let random = millimetres.fold(Random::default(), |random, at_mm| random.branch(at_mm as u64));
+    u64::from(random.bits() % 1000) * 1_000_000
 }
 
 /// Every other beam of each ring, and the rest. A scan without rings is split at random.

@@ -3,7 +3,7 @@
 use osiray::SensorConfig;
 use osiray::config::ScanConfig;
 use osiray::files::clouds::LoadedCloud;
-use osiray_analysis::validate::{GivenBeams, Layout, MeasuredBeams, Unmeasured};
+use osiray_analysis::validate::{GivenBeams, Layout, MeasuredBeams, Unmeasured, stored_step_m};
 
 use crate::failure::{Outcome, tell};
 
@@ -15,7 +15,7 @@ pub struct Beams {
     pub measured: Option<ScanConfig>,
 }
 
-/// Gives `config` the measured beams if its own do not match, unless the user wants them `kept`.
+/// Gives `config` the measured beams if its own do not match, and the recording's precision, unless the user wants its own `kept`.
 pub fn settle<'a>(
     config: &mut SensorConfig,
     clouds: impl Iterator<Item = &'a LoadedCloud> + Clone,
@@ -23,6 +23,11 @@ pub fn settle<'a>(
 ) -> Outcome<Beams> {
     if config.tis.is_some() {
         return Ok(Beams::default());
+    }
+    let step_m = &mut config.lidar.quantisation.position_m;
+    if let Some(stored_m) = stored_step_m(clouds.clone()).filter(|_| *step_m == 0.0 && !is_kept) {
+        tell("note", &format!("the real points are stored in steps of {stored_m} m, so the simulated ones are rounded alike"));
+        *step_m = stored_m;
     }
     let measured = match MeasuredBeams::of(clouds) {
         Ok(measured) => measured,

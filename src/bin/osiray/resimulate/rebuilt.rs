@@ -34,8 +34,7 @@ impl Rebuilt {
             FileError::new(&file, format_args!("{scan}{cause}"))
         })?;
         let mut rebuilt = Self { number, file, replica };
-        let world = rebuilt.settings(config).world;
-        let mut fitter = is_fitted.then(|| BoxFitter::new(&world)).transpose()?;
+        let mut fitter = is_fitted.then(|| BoxFitter::new(&config.world)).transpose()?;
         let Replica { boxes, real, ground, .. } = &mut rebuilt.replica;
         for place in boxes {
             let tight = place.tightened(slack_m);
@@ -44,8 +43,7 @@ impl Rebuilt {
         Ok(rebuilt)
     }
 
-    /// The settings for this scan. All that fits, simulates or measures it takes them from here, so they may depend on
-    /// its labels but not on its fitted boxes.
+    /// The settings for this scan.
     pub fn settings(&self, config: &SensorConfig) -> SensorConfig {
         let mut config = config.clone();
         // Each scene is its sensor's first, so all would have the same noise.
