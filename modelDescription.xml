@@ -238,7 +238,7 @@
     <ScalarVariable name="mounting.yaw_deg" valueReference="33" description="The sensor&apos;s angle about the vehicle&apos;s axes, as in OSI; used while mounting.override is true" causality="parameter" variability="tunable" initial="exact">
       <Real unit="deg" start="0"/>
     </ScalarVariable>
-    <ScalarVariable name="weather.override" valueReference="34" description="Whether the two weather variables replace the weather from the sensor file and the input" causality="input" variability="discrete">
+    <ScalarVariable name="weather.override" valueReference="34" description="Whether the four weather variables replace the weather from the sensor file and the input" causality="input" variability="discrete">
       <Boolean start="false"/>
     </ScalarVariable>
     <ScalarVariable name="weather.rain_mm_h" valueReference="35" description="The rate of rainfall; used while weather.override is true" causality="input" variability="discrete">
@@ -249,6 +249,12 @@
     </ScalarVariable>
     <ScalarVariable name="record" valueReference="37" description="An .osi file to write the scans to; empty for none" causality="parameter" variability="fixed" initial="exact">
       <String start=""/>
+    </ScalarVariable>
+    <ScalarVariable name="weather.snow_mm_h" valueReference="39" description="The rate of snowfall, as melted water; used while weather.override is true" causality="input" variability="discrete">
+      <Real unit="mm/h" start="0"/>
+    </ScalarVariable>
+    <ScalarVariable name="weather.wetness" valueReference="40" description="The share of the road under water, or 0 to let the rain set it; used while weather.override is true" causality="input" variability="discrete">
+      <Real start="0"/>
     </ScalarVariable>
   </ModelVariables>
   <ModelStructure>

@@ -31,7 +31,7 @@ fn street() -> Scene {
 fn aiming_casting_and_measuring_apart_gives_the_same_points() {
     let config = config("generic-64", "scan.azimuth.count=300 lidar.returns=dual lidar.noise.azimuth_deg=0.05");
     let (scene, random, threads) = (street(), Random::new(1, 2, 3), Workers::new(1).unwrap());
-    let weather = Weather { rain_mm_h: Some(20.0), visibility_m: None };
+    let weather = Weather { snow_mm_h: None, wetness: None, rain_mm_h: Some(20.0), visibility_m: None };
     let [mut whole, mut apart] = [(); 2].map(|()| Lidar::new(&config, 1).unwrap());
     whole.scan(&scene, weather, random, &threads);
 

@@ -107,6 +107,7 @@ fn the_direct_writer_gives_the_bytes_of_prost() {
                 classification: match point.kind {
                     PointKind::Surface => None,
                     PointKind::Clutter => Some(osi3::DetectionClassification::Clutter.into()),
+                    PointKind::Ghost => Some(osi3::DetectionClassification::Other.into()),
                     PointKind::Missing => Some(osi3::DetectionClassification::Invalid.into()),
                 },
                 reflectivity: is_physical.then_some(point.reflectivity_percent.into()),

@@ -91,6 +91,7 @@ fn the_fogs_own_echo_is_its_backscatter_under_the_pulse() {
 fn numbers_win_over_osis_classes_and_absent_means_clear() {
     let scan = |preset: &str, settings: &str, classes: Option<(Precipitation, Fog)>| {
         let conditions = classes.map(|(rain, fog)| osi3::EnvironmentalConditions {
+            temperature: None,
             precipitation: Some(rain.into()),
             fog: Some(fog.into()),
         });
@@ -113,4 +114,60 @@ fn numbers_win_over_osis_classes_and_absent_means_clear() {
             .count()
     };
     assert!(clutter(physical("", foul)) > 10 && clutter(physical("", None)) == 0);
+}
+
+#[test]
+fn snow_weakens_by_the_law_for_dry_snow_and_gives_flakes() {
+    assert_near(extinction_per_m("weather.snow_mm_h=4") * 4343.0, 5.55 * 4_f64.powf(1.38), 0.05);
+    assert_chance(share(&shoot(&format!("{SHEET} weather.snow_mm_h=4"), vec![]), PointKind::Clutter), 0.02);
+}
+
+#[test]
+fn precipitation_in_frost_is_snow() {
+    let scan = |settings: &str, temperature: Option<f64>| {
+        let mut truth = truth(0.0, vec![wall(20.0, 0.0)]);
+        let precipitation = Some(Precipitation::Moderate.into());
+        truth.environmental_conditions =
+            temperature.map(|_| osi3::EnvironmentalConditions { temperature, precipitation, fog: None });
+        points(&mut sensor("ideal", &format!("{RANGE} {SHEET} {settings}")), &truth)
+    };
+    assert!(scan("", Some(270.0)) == scan("weather.snow_mm_h=3.9", None));
+    // Some producers send 0, or degrees Celsius.
+    assert!([280.0, 0.0, 20.0].into_iter().all(|stated| scan("", Some(stated)) == scan("weather.rain_mm_h=3.9", None)));
+}
+
+#[test]
+fn the_wetness_is_the_share_of_the_road_that_is_lost() {
+    let count = |settings: &str| {
+        let receiver = "lidar.detection.range_m=200 lidar.detection.least_reflectivity=0.008";
+        let points = points(&mut sensor("ideal", &format!("{receiver} {settings}")), &truth(0.0, vec![]));
+        points.iter().filter(|point| point.is_ground && (10.0..40.0).contains(&point.range_m)).count() as f64
+    };
+    for (settings, lost) in
+        [("weather.wetness=0.3", 0.3), ("weather.rain_mm_h=10", 0.5), ("weather.rain_mm_h=10 weather.wetness=0", 0.0)]
+    {
+        assert_near(1.0 - count(settings) / count(""), lost, 0.05);
+    }
+}
+
+#[test]
+fn spray_is_behind_a_fast_vehicle_on_a_wet_road_and_dims_it() {
+    let scan = |wetness: f64, speed_m_s: f64| {
+        let (mut truth, mut car) = (truth(0.0, vec![]), mover(7, [30.0, 0.0, 0.75], CAR_M));
+        car.set_type(osi3::moving_object::Type::Vehicle);
+        base(&mut car).velocity = Some([speed_m_s, 0.0, 0.0].into());
+        truth.moving_object.push(car);
+        let settings = format!("{SHEET} mounting.z_m=0.6 lidar.returns=dual weather.wetness={wetness}");
+        let points = points(&mut sensor("ideal", &settings), &truth);
+        let on_car = points.iter().filter(|point| point.object_id == 7).map(|point| point.reflectivity_percent.into());
+        let spray = Vec::from_iter(
+            points.iter().filter(|point| point.kind == PointKind::Clutter).map(|point| point.position_m),
+        );
+        (spray, mean_and_deviation(on_car).0)
+    };
+    let [(dry, clear_percent), (slow, _), (spray, dimmed_percent)] =
+        [(0.0, 30.0), (1.0, 8.0), (1.0, 30.0)].map(|(a, b)| scan(a, b));
+    assert!(dry.is_empty() && slow.is_empty() && spray.len() > 50, "{}", spray.len());
+    assert!(spray.iter().all(|[x, y, z]| (14.0..29.5).contains(x) && y.abs() < 1.45 && (-0.65..0.95).contains(z)));
+    assert!((0.4..0.8).contains(&(dimmed_percent / clear_percent)));
 }

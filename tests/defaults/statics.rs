@@ -217,7 +217,8 @@ fn a_restart_with_another_map_forgets_the_old_one_and_a_jump_back_alone_does_not
 fn fog_that_is_sent_once_lasts_until_other_weather_or_another_run() {
     let mut sensor = sensor("generic-64", COARSE);
     let mut farthest_m = |time_s: f64, fog: Option<i32>, ids: &[u64]| {
-        let environmental_conditions = fog.map(|_| osi3::EnvironmentalConditions { fog, precipitation: None });
+        let environmental_conditions =
+            fog.map(|_| osi3::EnvironmentalConditions { temperature: None, fog, precipitation: None });
         let frame = osi3::GroundTruth {
             environmental_conditions,
             timestamp: truth(time_s, vec![]).timestamp,

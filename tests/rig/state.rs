@@ -22,7 +22,8 @@ fn sparing_view(index: i64) -> Vec<u8> {
     }
     let mut view = osi3::SensorView::default();
     if index == 0 {
-        truth.environmental_conditions = Some(osi3::EnvironmentalConditions { fog: Some(8), precipitation: None });
+        truth.environmental_conditions =
+            Some(osi3::EnvironmentalConditions { temperature: None, fog: Some(8), precipitation: None });
         view.sensor_id = Some(77.into());
         view.mounting_position =
             Some(osi3::MountingPosition { position: Some([1.0, 0.0, 2.0].into()), orientation: None });

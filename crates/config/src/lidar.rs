@@ -156,7 +156,7 @@ impl Detection {
     }
 
     fn usual_haze_reflectivity() -> f64 {
-        0.01
+        0.03
     }
 
     /// The power of the range that the signal falls with.

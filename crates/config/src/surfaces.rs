@@ -125,7 +125,7 @@ pub struct Paths {
 
 impl Default for Paths {
     fn default() -> Self {
-        Self { depth: 0, brightest_target: 1.0 }
+        Self { depth: 0, brightest_target: 0.5 }
     }
 }
 

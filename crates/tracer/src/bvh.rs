@@ -106,7 +106,13 @@ impl Bvh {
         best.1
     }
 
-    fn nearest_from(&self, node: usize, point: Vec3, distance: &impl Fn(usize) -> f64, best: &mut (f64, Option<usize>)) {
+    fn nearest_from(
+        &self,
+        node: usize,
+        point: Vec3,
+        distance: &impl Fn(usize) -> f64,
+        best: &mut (f64, Option<usize>),
+    ) {
         match &self.nodes[node].1 {
             BvhContent::Items(range) => {
                 for found in self.leaf(range).map(|item| (distance(item), Some(item))) {
@@ -114,7 +120,8 @@ impl Bvh {
                 }
             }
             &BvhContent::Children(first) => {
-                let [a, b] = [first as usize, first as usize + 1].map(|child| (self.nodes[child].0.distance_to(point), child));
+                let [a, b] =
+                    [first as usize, first as usize + 1].map(|child| (self.nodes[child].0.distance_to(point), child));
                 for (least, child) in if a <= b { [a, b] } else { [b, a] } {
                     if least <= best.0 {
                         self.nearest_from(child, point, distance, best);

@@ -35,6 +35,8 @@ const WATER_MIRROR: f32 = 0.02;
 /// A wet surface is about half as bright, as water reflects light back into it. See Lekner and Dorf, "Why some things
 /// are darker when wet" (1988).
 const WET_GAIN: f32 = 0.5;
+/// Under a film, asphalt is darker still, as its grains lose their own gloss. This is fitted to scans of a wet road.
+const FILM_GAIN: f32 = 0.15;
 /// From this wetness on, all of the road is damp.
 const DAMP_WETNESS: f64 = 0.1;
 
@@ -205,7 +207,7 @@ impl<'a> Textures<'a> {
             // A film covers the grains that face the beam, so the road below it is diffuse.
             let is_paved = finish.paved.simd_gt(0.0) & is_ground;
             let is_flooded = is_paved & patch.z.simd_lt(water.level);
-            let through_film = cos * (one - grazing) * (one - grazing) * WET_GAIN;
+            let through_film = cos * (one - grazing) * (one - grazing) * FILM_GAIN;
             gain *= is_flooded.select(through_film, is_paved.select(one * water.damp_gain, one));
             mirror = is_flooded.select(one * WATER_MIRROR, mirror);
         }

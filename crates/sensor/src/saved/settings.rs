@@ -31,17 +31,46 @@ fn difference(key: &str, saved: &Value, current: &Value) -> String {
     })
 }
 
+/// The numbers that some preset had in format 1, each with the one that it has now.
+const REFITTED: [(&str, &[[f64; 2]]); 3] = [
+    (
+        "/lidar/noise/range_m",
+        &[[0.015, 0.004], [0.015, 0.005], [0.015, 0.006], [0.02, 0.007], [0.02, 0.008], [0.01, 0.015]],
+    ),
+    ("/lidar/noise/range_at_limit_m", &[[0.03, 0.02], [0.04, 0.014], [0.04, 0.06], [0.05, 0.1]]),
+    ("/lidar/detection/range_m", &[[50.0, 38.0]]),
+];
+
+const ADDED_TO_PRESETS: [&str; 5] = [
+    "/lidar/detection/least_reflectivity",
+    "/lidar/noise/intensity",
+    "/lidar/noise/channel_gain",
+    "/lidar/noise/channel_range_m",
+    "/lidar/intensity_curve",
+];
+
 /// Brings the settings of a state of format 1 to what the same sensor file gives now.
 fn migrate(saved: &mut Value, current: &Value) {
     let changed = [
         ("/world/host_blocks", json!(false), json!("shadow")),
         ("/tis/max_targets", json!(8), Value::Null),
         ("/tis/max_targets", json!(4), Value::Null),
+        ("/lidar/surfaces", json!("plain"), json!("varied")),
+        ("/lidar/paths/depth", json!(0), json!(2)),
+        ("/lidar/detection/haze_reflectivity", json!(0.01), json!(0.03)),
     ];
-    for (key, old, new) in changed {
+    let refitted =
+        REFITTED.iter().flat_map(|&(key, pairs)| pairs.iter().map(move |[old, new]| (key, json!(old), json!(new))));
+    for (key, old, new) in changed.into_iter().chain(refitted) {
         if let Some(value) = saved.pointer_mut(key).filter(|value| **value == old && current.pointer(key) == Some(&new))
         {
             *value = new;
+        }
+    }
+    // No state of that format can have set these, and the presets now do.
+    for key in ADDED_TO_PRESETS {
+        if let Some((value, now)) = saved.pointer_mut(key).zip(current.pointer(key)) {
+            *value = now.clone();
         }
     }
     // An Ouster's metadata now sets these.

@@ -26,7 +26,10 @@ pub fn settle<'a>(
     }
     let step_m = &mut config.lidar.quantisation.position_m;
     if let Some(stored_m) = stored_step_m(clouds.clone()).filter(|_| *step_m == 0.0 && !is_kept) {
-        tell("note", &format!("the real points are stored in steps of {stored_m} m, so the simulated ones are rounded alike"));
+        tell(
+            "note",
+            &format!("the real points are stored in steps of {stored_m} m, so the simulated ones are rounded alike"),
+        );
         *step_m = stored_m;
     }
     let measured = match MeasuredBeams::of(clouds) {
