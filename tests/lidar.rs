@@ -289,7 +289,8 @@ fn a_beam_from_beside_the_origin_gives_a_point_that_lies_on_the_surface() {
     let points = points(
         &mut sensor(
             "velodyne-hdl64e",
-            "beam.shape=pencil lidar.detection=null lidar.noise.range_m=0 lidar.noise.azimuth_deg=0 lidar.noise.elevation_deg=0 lidar.quantisation.azimuth_deg=0",
+            "beam.shape=pencil lidar.detection=null lidar.noise.range_m=0 lidar.noise.azimuth_deg=0 lidar.noise.elevation_deg=0 lidar.quantisation.azimuth_deg=0 \
+            lidar.noise.channel_range_m=0 lidar.surfaces=plain",
         ),
         &truth(0.0, vec![]),
     );

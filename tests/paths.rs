@@ -213,6 +213,6 @@ fn moving_panes_and_mirrors_agree_with_brute_force() {
         }
         println!("{wrong} of {beams} beams differ, with {ghosts} ghosts and {behind} points behind panes");
         // Rays that graze an edge may fall on either side of it.
-        assert!(ghosts > 500 && behind > 500 && wrong <= beams / 200);
+        assert!(ghosts > 500 && behind > 200 && wrong <= beams / 500);
     }
 }

@@ -39,7 +39,7 @@ fn a_walker_takes_two_steps_in_a_stride_and_one_who_stands_takes_none() {
         Vec::from_iter((0..12).map(|scan| between_the_feet_m(person(7, speed_m_s), f64::from(scan) / 10.0)))
     };
     let (walking, standing) = (spans_m(1.4), spans_m(0.0));
-    assert!(standing.iter().all(|&span_m| span_m == standing[0]));
+    assert!(standing.iter().all(|&span_m| span_m == standing[0] && span_m < 0.35));
     assert_eq!(walking[11], walking[0]);
     assert_eq!(walking.windows(2).filter(|pair| pair[0] < 0.6 && pair[1] >= 0.6).count(), 2, "{walking:?}");
     assert!(walking.iter().any(|&span_m| span_m < 0.35));
@@ -92,8 +92,11 @@ fn a_skeleton_sets_the_pose() {
 
 #[test]
 fn a_skeleton_that_is_no_whole_person_at_the_box_gives_way_to_a_generated_figure() {
-    let faults: [fn(&mut Vec<Bone>); 4] = [
+    let faults: [fn(&mut Vec<Bone>); 5] = [
         |bones| bones.truncate(9),
+        |bones| {
+            bones.iter_mut().for_each(|bone| bone.position.as_mut().unwrap().z = bone.position.map(|at| at.z() * 0.3))
+        },
         |bones| bones[4].position = Some([f64::NAN; 3].into()),
         |bones| bones[1].position = Some([0.0, 0.0, 152.0].into()),
         |bones| bones.iter_mut().for_each(|bone| bone.position = Some([0.0; 3].into())),

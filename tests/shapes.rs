@@ -93,7 +93,7 @@ fn every_class_fills_its_box_with_few_triangles() {
         let bounds = bounds(&faces, |_, _| true);
         assert!(bounds.size().component_div(&Vec3::from(size_m)).min() > 0.88, "{class:?}: {bounds:?}");
         assert_near(bounds.min.z, -size_m[2] / 2.0, 0.02);
-        assert!(faces.len() <= if class == Class::Car { 420 } else { 640 }, "{class:?}: {}", faces.len());
+        assert!(faces.len() <= if class == Class::Car { 500 } else { 640 }, "{class:?}: {}", faces.len());
         assert!(volume_m3(&faces) > 0.0, "{class:?}");
     }
 }

@@ -7,10 +7,9 @@ use std::collections::BTreeMap;
 use common::target::*;
 use common::*;
 use osiray::SensorConfig;
-use osiray::config::MaterialName;
+use osiray::config::{MaterialName, Reflectance};
 use osiray::osi::osi3;
 use osiray_models::cloud::{Point, PointKind};
-use osiray_models::lidar::usual_reflectance;
 
 /// A fan of pencil beams on what is ahead.
 const FAN: &str = "scan.azimuth.fov_deg=40 scan.elevation.fov_deg=40 lidar.surfaces=varied";
@@ -89,7 +88,7 @@ fn a_texture_has_its_spreads_and_its_dark_share_and_its_relief_lies_behind_the_f
     let wall_with = |texture: &str| {
         let material =
             format!(r#"lidar.materials.concrete={{"diffuse":0,"rough":0.1,"texture":{{"size_m":0.2,{texture}}}}}"#);
-        shoot(&format!("{FAN} {material}"), vec![wall(20.0, 0.0)])
+        shoot(&format!("{FAN} {material}"), vec![block(9, [21.0, 0.0, 1.0], [2.0, 40.0, 40.0])])
     };
     let logarithms =
         |points: &[Point]| mean_and_deviation(points.iter().map(|it| f64::from(it.reflectivity_percent / 10.0).ln()));
@@ -192,6 +191,39 @@ fn real_presets_see_into_cars_and_lose_beams_on_them_but_lose_no_car() {
 }
 
 #[test]
+fn a_drawn_paint_does_not_shorten_the_range_at_which_a_car_is_seen() {
+    let count = |id: u64, settings: &str| {
+        let mut truth = truth(0.0, vec![]);
+        truth.moving_object.push(car(id, [50.0, 0.0, 0.75], 1.57));
+        let settings = format!("scan.azimuth.fov_deg=10 scan.azimuth.count=50 {settings}");
+        points(&mut sensor("ouster-os1", &settings), &truth).iter().filter(|point| point.object_id == id).count()
+    };
+    let (plain, black) = (count(2, "lidar.surfaces=plain"), count(2, "world.paint.ids.2=0.02"));
+    let fewest = (2..60).map(|id| count(id, "")).min().unwrap();
+    assert!(plain > 20 && fewest > plain / 2 && black < plain / 3, "{plain} {fewest} {black}");
+}
+
+#[test]
+fn relief_is_no_deeper_than_a_thin_object_and_leaves_exact_shapes_alone() {
+    let deepest_m = |settings: &str| {
+        let settings = format!("{FAN} lidar.materials.concrete.texture.relief_m=0.3 {settings}");
+        let points = shoot(&settings, vec![block(9, [20.1, 0.0, 1.0], [0.2, 40.0, 40.0])]);
+        points.iter().map(|point| point.position_m[0] - 20.0).fold(0.0, f32::max)
+    };
+    assert_near(deepest_m(""), 0.05, 1e-3);
+    assert_near(deepest_m("world.shapes=box"), 0.0, 1e-4);
+}
+
+#[test]
+fn a_material_without_a_main_part_changes_the_built_in_one() {
+    let cloth = |assignment: &str| config("generic-64", assignment).lidar.materials[&MaterialName::Cloth];
+    let mut expected = Reflectance::usual(MaterialName::Cloth);
+    expected.texture.dark_share = 0.0;
+    assert_eq!(cloth("lidar.materials.cloth.texture.dark_share=0"), expected);
+    assert_eq!(cloth("lidar.materials.cloth.rough=0.2"), Reflectance { rough: 0.2, ..Reflectance::default() });
+}
+
+#[test]
 fn no_beam_leaks_through_a_building_by_its_windows() {
     let mut house = block(9, [20.0, 0.0, 5.0], [12.0, 14.0, 10.0]);
     house.classification.get_or_insert_default().set_type(osi3::stationary_object::classification::Type::Building);
@@ -272,7 +304,7 @@ fn wrong_settings_are_refused_by_name() {
 fn the_manual_states_the_materials() {
     let manual = include_str!("../docs/surfaces.md");
     let missing = MaterialName::ALL.into_iter().flat_map(|name| {
-        let it = usual_reflectance(name);
+        let it = Reflectance::usual(name);
         let (name, texture) = (serde_json::json!(name), it.texture);
         let row = |numbers: &[f64]| {
             format!(

@@ -160,7 +160,7 @@ fn random_scene(rng: &mut SmallRng, centre_m: Vec3, speed_m_s: f64) -> Scene {
             }
             false => (place, None),
         };
-        scene.bodies.push(Body { object_id, part: Part { mesh, scale, pose, paint: None }, track });
+        scene.bodies.push(Body { object_id, part: Part { mesh, scale, pose, paint: None, most_relief_m: 0.0 }, track });
     }
     scene
 }
@@ -256,8 +256,13 @@ fn no_ray_slips_through_an_edge_or_a_corner() {
         let [host, shell] = [0.1, 0.0].map(|share| pose(UTM_M + vector(rng, share * size_m), vector(rng, PI).into()));
         scene.restart(samples(rng, host, speed_m_s), Pose::identity());
         let track = Some(scene.add_track(samples(rng, shell, speed_m_s)));
-        let part =
-            Part { mesh: ball(rng, Sides::Both), scale: Vec3::repeat(size_m), pose: Pose::identity(), paint: None };
+        let part = Part {
+            mesh: ball(rng, Sides::Both),
+            scale: Vec3::repeat(size_m),
+            pose: Pose::identity(),
+            paint: None,
+            most_relief_m: 0.0,
+        };
         let body = Body { object_id: 0, part, track };
 
         let mut beams = Vec::new();
@@ -298,8 +303,13 @@ fn degenerate_triangles_are_never_hit() {
         mesh.triangle(corners, &Material::Metal);
     }
     let mut scene = Scene::default();
-    let flattened =
-        Part { mesh: cube(), scale: Vec3::new(0.0, 2.0, 0.0), pose: Vec3::new(7.0, 0.0, 0.0).into(), paint: None };
+    let flattened = Part {
+        mesh: cube(),
+        scale: Vec3::new(0.0, 2.0, 0.0),
+        pose: Vec3::new(7.0, 0.0, 0.0).into(),
+        paint: None,
+        most_relief_m: 0.0,
+    };
     for part in [Part::new(Arc::new(mesh.build(Sides::Both)), Pose::identity()), flattened] {
         scene.bodies.push(Body { object_id: 0, part, track: None });
     }

@@ -79,9 +79,14 @@ fn the_fogs_own_echo_is_its_backscatter_under_the_pulse() {
         let mean_m =
             profile.iter().map(|(at_m, power)| at_m * power).sum::<f64>() / profile.iter().map(|at| at.1).sum::<f64>();
 
-        let haze = shoot(&format!("{SHEET} weather.visibility_m={visibility_m} range.min_m=0"), vec![]);
+        let haze = shoot(
+            &format!(
+                "{SHEET} weather.visibility_m={visibility_m} range.min_m=0 lidar.detection.haze_reflectivity=0.005"
+            ),
+            vec![],
+        );
         assert_near(f64::from(haze[0].reflectivity_percent) / 100.0 / reflectivity, 1.0, 0.03);
-        assert_near(share(&haze, PointKind::Clutter), phi(10.0 * (reflectivity / 0.01).log10() / 1.8 + 1.2816), 0.03);
+        assert_near(share(&haze, PointKind::Clutter), phi(10.0 * (reflectivity / 0.005).log10() / 1.8 + 1.2816), 0.03);
         assert_near(mean_and_deviation(haze.iter().map(|point| point.range_m.into())).0, mean_m, 0.2);
     }
     assert_eq!(shoot(&format!("{SHEET} weather.visibility_m=1000"), vec![]), []);
@@ -132,6 +137,7 @@ fn precipitation_in_frost_is_snow() {
         points(&mut sensor("ideal", &format!("{RANGE} {SHEET} {settings}")), &truth)
     };
     assert!(scan("", Some(270.0)) == scan("weather.snow_mm_h=3.9", None));
+    assert!(scan("weather.rain_mm_h=0", Some(270.0)) == scan("", None));
     // Some producers send 0, or degrees Celsius.
     assert!([280.0, 0.0, 20.0].into_iter().all(|stated| scan("", Some(stated)) == scan("weather.rain_mm_h=3.9", None)));
 }

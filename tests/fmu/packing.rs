@@ -54,7 +54,7 @@ fn the_manuals_table_of_variables_is_current() {
 #[test]
 fn a_reference_leads_back_to_its_variable() {
     let contents = Contents { sensors: vec![String::new(); 3], slots: 2, sectors: 5 };
-    for (fmi, count) in [(Fmi::V2, 38 + 2 * 16 + 3 * 49), (Fmi::V3, 25 + 2 * 12 + 3 * 49)] {
+    for (fmi, count) in [(Fmi::V2, 40 + 2 * 16 + 3 * 49), (Fmi::V3, 27 + 2 * 12 + 3 * 49)] {
         let all: Vec<_> = Variable::all(&contents, fmi).collect();
         assert_eq!(all.len(), count);
         assert!(all.iter().all(|&variable| Variable::find(variable.reference(), &contents, fmi) == Some(variable)));

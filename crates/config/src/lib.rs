@@ -8,6 +8,7 @@ mod ineffective;
 pub mod json;
 mod lidar;
 mod limits;
+mod materials;
 mod paths;
 mod presets;
 mod rig;

@@ -8,7 +8,7 @@ use super::ineffective::ineffective_settings;
 use super::json::{is_inline, parse, read};
 use super::paths::anchor_paths;
 use super::presets::{TIS_PRESET, preset_text};
-use super::{ConfigError, DEFAULT_PRESET, SensorConfig, SourceFiles, preset_names};
+use super::{ConfigError, DEFAULT_PRESET, Reflectance, SensorConfig, SourceFiles, preset_names};
 
 const MAX_EXTENDS_DEPTH: usize = 16;
 
@@ -35,6 +35,7 @@ impl SensorConfig {
             merge(&mut typed, layer.clone());
             merge(&mut tree, layer);
         }
+        complete_materials(&mut tree);
         make_whole(&mut tree);
         let mut config = Self::from_tree(&tree)?;
         let warning = config.scan.adopt_mode(&typed)?;
@@ -128,6 +129,21 @@ fn merge(base: &mut Value, over: Value) {
             }
         }
         (base, over) => *base = over,
+    }
+}
+
+/// A material that is given without any of its three main parts would reflect nothing, so it is meant as a change of
+/// the built-in one.
+fn complete_materials(tree: &mut Value) {
+    let materials = tree.pointer_mut("/lidar/materials").and_then(Value::as_object_mut);
+    for (name, given) in materials.into_iter().flatten() {
+        let is_change = given.as_object().is_some_and(|keys| {
+            !keys.is_empty() && !["diffuse", "rough", "retro"].into_iter().any(|part| keys.contains_key(part))
+        });
+        if let (true, Ok(name)) = (is_change, serde_json::from_value(name.as_str().into())) {
+            let change = std::mem::replace(given, serde_json::json!(Reflectance::usual(name)));
+            merge(given, change);
+        }
     }
 }
 

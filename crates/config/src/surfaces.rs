@@ -131,10 +131,10 @@ impl Default for Paths {
 
 impl Paths {
     /// The greatest `depth`.
-    pub const MAX_DEPTH: u32 = 6;
+    pub const MAX_PATH_DEPTH: u32 = 6;
 
     pub(super) fn check(&self) -> Checked {
-        within("lidar.paths.depth", self.depth.into(), 0.0..=Self::MAX_DEPTH.into())?;
+        within("lidar.paths.depth", self.depth.into(), 0.0..=Self::MAX_PATH_DEPTH.into())?;
         within("lidar.paths.brightest_target", self.brightest_target, 0.01..=10_000.0)
     }
 }

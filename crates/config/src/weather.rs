@@ -23,12 +23,13 @@ impl Weather {
     /// At this visibility the air has no effect at all.
     pub const CLEAR_VISIBILITY_M: f64 = 1e9;
 
-    /// Key by key: this weather's, else `other`'s.
+    /// Key by key: this weather's, else `other`'s. Rain and snow go together, so that no rain means no precipitation.
     pub fn or(self, other: Self) -> Self {
+        let falling = if self.rain_mm_h.or(self.snow_mm_h).is_some() { self } else { other };
         Self {
-            rain_mm_h: self.rain_mm_h.or(other.rain_mm_h),
+            rain_mm_h: falling.rain_mm_h,
             visibility_m: self.visibility_m.or(other.visibility_m),
-            snow_mm_h: self.snow_mm_h.or(other.snow_mm_h),
+            snow_mm_h: falling.snow_mm_h,
             wetness: self.wetness.or(other.wetness),
         }
     }

@@ -19,6 +19,8 @@ pub struct Part {
     pub pose: Pose,
     /// `None` if nobody has stated it.
     pub paint: Option<Paint>,
+    /// How deep the details may be that its triangles leave out. It is 0 for a mesh that is known to be exact.
+    pub most_relief_m: f32,
 }
 
 /// How bright an object's main material is.
@@ -31,7 +33,7 @@ pub struct Paint {
 
 impl Part {
     pub fn new(mesh: Arc<Mesh>, pose: Pose) -> Self {
-        Self { mesh, scale: Vec3::repeat(1.0), pose, paint: None }
+        Self { mesh, scale: Vec3::repeat(1.0), pose, paint: None, most_relief_m: 0.0 }
     }
 
     /// The bounds after stretching and before placing.

@@ -94,6 +94,7 @@ impl SceneBuilder {
                 scene.restart([Sample::new(0.0, at_rest)], request.mounting)
             }
         };
+        add_vehicle(scene, &host.object, &track);
         if request.host_blocks != HostBlocks::Not {
             let stationary = || Cow::Owned(Mover { object: host.object.clone().into_owned(), ..Mover::default() });
             let mover = host.entry.map_or_else(stationary, |entry| Cow::Borrowed(&moment.frame.entries[entry].mover));
@@ -124,6 +125,7 @@ impl SceneBuilder {
             }
             let track = scene.add_track(moment.samples(index, request.end_ns, request.duration_s));
             let state = scene.track(&track).at(0.0);
+            add_vehicle(scene, &mover.object, &track);
             others.push(standing(moment, index, &state, false));
             self.add_mover(
                 scene,
@@ -137,14 +139,11 @@ impl SceneBuilder {
     }
 
     fn add_mover(&mut self, scene: &mut Scene, mover: &Mover, overlap: Overlap, track: &TrackId, end_ns: i64) {
-        let Object { class, size_m, .. } = mover.object;
-        let gait = match class {
-            Class::Pedestrian => Gait::new(scene.track(track).at(0.0).velocity_m_s.xy().norm(), end_ns),
+        let speed_m_s = || scene.track(track).at(0.0).velocity_m_s.xy().norm();
+        let gait = match mover.object.class {
+            Class::Pedestrian => Gait::new(speed_m_s(), mover.velocity_m_s.is_some(), end_ns),
             _ => Gait::default(),
         };
-        if class <= Class::Bus {
-            scene.vehicles.push(Vehicle { track: track.clone(), size_m });
-        }
         match overlap {
             Overlap::None => self.shapes.of_mover_in_motion(mover, gait, &mut self.parts),
             Overlap::Shortened(rest, offset) => {
@@ -183,6 +182,12 @@ impl SceneBuilder {
                 scene.bodies.push(body.clone());
             });
         }
+    }
+}
+
+fn add_vehicle(scene: &mut Scene, object: &Object, track: &TrackId) {
+    if object.class <= Class::Bus {
+        scene.vehicles.push(Vehicle { track: track.clone(), size_m: object.size_m });
     }
 }
 

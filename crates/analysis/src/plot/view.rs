@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use osiray_models::cloud::Point;
+use osiray_models::cloud::{Point, PointKind};
 
 /// The azimuths or the elevations that have points, in degrees.
 #[derive(Debug, Clone, Copy)]
@@ -61,7 +61,8 @@ impl View {
             farthest_m: range_m(1.0),
             fastest_m_s: of(|point| point.radial_velocity_m_s.abs(), 1.0),
             ranges_m: [near_m, range_m(0.995).ceil().max(near_m + 1.0)],
-            floor_m: of(|point| point.position_m[2], 0.05).floor(),
+            floor_m: of(|point| if point.kind == PointKind::Ghost { f32::NAN } else { point.position_m[2] }, 0.05)
+                .floor(),
             corners_m: [0.0, 1.0]
                 .map(|end| (of(|point| point.position_m[0], end), of(|point| point.position_m[1], end))),
             angles,

@@ -5,7 +5,6 @@ mod channels;
 mod doppler;
 mod echo;
 mod footprint;
-mod materials;
 mod measured;
 mod packet_cloud;
 mod paths;
@@ -25,7 +24,6 @@ use osiray_simd::random::Random;
 use osiray_simd::{Level, dispatch};
 use osiray_tracer::{HitPacket, PacketQuery, PacketTracer, Scene, SceneBounds, SensorMotion, SubRays};
 
-pub use materials::usual as usual_reflectance;
 pub use packet_cloud::{CloudFormat, PacketCloud};
 
 use self::block::{AIM, BlockMeter, CastBlock, LidarScan};

@@ -1,10 +1,9 @@
 //! What is known of each surface that a block hits: its material, its object's paint, and the frame of its texture.
 
-use osiray_config::{LidarConfig, MaterialName, Reflectance, Surfaces, Texture};
+use osiray_config::{Detection, LidarConfig, MaterialName, Reflectance, Surfaces, Texture};
 use osiray_simd::random::Random;
-use osiray_tracer::{Body, NO_OBJECT, Scene, SensorMotion, SurfaceId, Transform};
+use osiray_tracer::{NO_OBJECT, Scene, SensorMotion, SurfaceId, Transform, placed};
 
-use super::materials::usual;
 use super::reflectance::Lobes;
 use super::texture::Finish;
 
@@ -36,6 +35,7 @@ pub struct MovingFrame {
 pub struct SurfaceStore {
     materials: [(Reflectance, Finish); MaterialName::COUNT],
     is_varied: bool,
+    detection: Option<Detection>,
     ids: [SurfaceId; CACHED],
     surfaces: Box<[Surface; CACHED]>,
 }
@@ -44,11 +44,17 @@ impl SurfaceStore {
     pub fn new(config: &LidarConfig) -> Self {
         let is_varied = config.surfaces == Surfaces::Varied;
         let materials = MaterialName::ALL.map(|name| {
-            let set = config.materials.get(&name).copied().unwrap_or(usual(name));
+            let set = config.materials.get(&name).copied().unwrap_or(Reflectance::usual(name));
             let reflectance = if is_varied { set } else { Reflectance { texture: Texture::EVEN, ..set } };
             (reflectance, Finish::new(name, &reflectance))
         });
-        Self { materials, is_varied, ids: [SurfaceId::NONE; CACHED], surfaces: Box::new([Surface::default(); CACHED]) }
+        Self {
+            materials,
+            is_varied,
+            detection: config.detection,
+            ids: [SurfaceId::NONE; CACHED],
+            surfaces: Box::new([Surface::default(); CACHED]),
+        }
     }
 
     /// Must come before each block.
@@ -71,27 +77,34 @@ impl SurfaceStore {
         let (body, name) = (&scene.bodies[id.body()], id.material(scene).name());
         let (reflectance, finish) = &self.materials[name as usize];
         let random = Random::of_object(scene.seed, body.object_id);
-        let frame = body.track.as_ref().filter(|_| self.is_varied).map(|_| {
-            let state = scene.body_at(body, sensor.middle_s());
+        let state = (self.is_varied && body.object_id != NO_OBJECT).then(|| scene.body_at(body, sensor.middle_s()));
+        let frame = state.filter(|_| body.track.is_some()).map(|state| {
             let velocity_m_s = (state.pose.rotation.inverse() * state.velocity_m_s).cast().into();
             MovingFrame { to_body: sensor.to_frame(&state.pose), velocity_m_s }
         });
-        let lobes = Lobes::new(reflectance, brightness(body, name, reflectance, random));
-        Surface { lobes, finish: *finish, key: random.bits(), frame }
+        let usual = reflectance.diffuse + reflectance.rough + reflectance.specular;
+        let brightness = match (body.part.paint.filter(|paint| paint.material == name), state) {
+            (Some(paint), _) => f64::from(paint.reflectivity) / usual.max(1e-9),
+            (None, Some(state)) => {
+                let range_m = body.part.local_bounds().distance_to(placed(&state.pose.inverse(), sensor.position_m));
+                let drawn = drawn_brightness(reflectance.texture.object_spread, random.branch(name as u64));
+                drawn.min((WHITEST / usual).max(1.0)).max(self.least_brightness(range_m))
+            }
+            (None, None) => 1.0,
+        };
+        let finish = finish.with_most_relief(body.part.most_relief_m);
+        Surface { lobes: Lobes::new(reflectance, brightness), finish, key: random.bits(), frame }
+    }
+
+    /// A drawn paint is a guess, so it must not shorten the range at which an object is seen. It is never so dark that
+    /// its echo is weaker than that of the usual paint at the data sheet's range, or beyond that range at all.
+    fn least_brightness(&self, range_m: f64) -> f64 {
+        self.detection.map_or(0.0, |sheet| libm::pow((range_m / sheet.range_m).min(1.0), sheet.range_exponent()))
     }
 }
 
-/// How much brighter than usual a material is on one object. Unless that is stated, its logarithm is evenly
-/// spread. That has as many black and white cars as real streets do, and draws no object invisible.
-fn brightness(body: &Body, name: MaterialName, reflectance: &Reflectance, random: Random) -> f64 {
-    let (usual, spread) =
-        (reflectance.diffuse + reflectance.rough + reflectance.specular, reflectance.texture.object_spread);
-    match body.part.paint.filter(|paint| paint.material == name) {
-        Some(paint) => f64::from(paint.reflectivity) / usual.max(1e-9),
-        None if spread == 0.0 || body.object_id == NO_OBJECT => 1.0,
-        None => {
-            let deviations = (random.branch(name as u64).uniform() - 0.5) * 12.0_f64.sqrt();
-            libm::exp(spread * deviations).min((WHITEST / usual).max(1.0))
-        }
-    }
+/// How much brighter than usual a material is on one object. An evenly spread logarithm has as many black and white
+/// cars as real streets do.
+fn drawn_brightness(spread: f64, random: Random) -> f64 {
+    libm::exp(spread * (random.uniform() - 0.5) * 12.0_f64.sqrt())
 }

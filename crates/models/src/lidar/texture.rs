@@ -72,6 +72,8 @@ finish! {
     open_level,
     relief_m,
     roughness_m,
+    /// No point of an object lies farther behind its triangle.
+    most_relief_m,
     glint,
     mirror,
     transmittance,
@@ -94,11 +96,16 @@ impl Finish {
             open_level: level(texture.open_share),
             relief_m: texture.relief_m as f32,
             roughness_m: texture.roughness_m as f32,
+            most_relief_m: 0.0,
             glint: texture.glint as f32,
             mirror: mirror as f32,
             transmittance: transmittance as f32,
             paved: matches!(name, MaterialName::Asphalt | MaterialName::RoadPaint).into(),
         }
+    }
+
+    pub fn with_most_relief(self, most_relief_m: f32) -> Self {
+        Self { most_relief_m, ..self }
     }
 }
 
@@ -191,13 +198,13 @@ impl<'a> Textures<'a> {
         let nearness =
             one * (GLINT_RAD * GLINT_RAD) / ((one - cos * cos).max(0.0) + tilt * tilt + GLINT_RAD * GLINT_RAD);
 
-        // The ground rises and falls. An object's relief lies below its outline, so that its points stay in its box.
+        // The ground rises and falls. An object's relief lies below its outline.
         let first_ground = SurfaceId::new(self.scene.first_ground.min(Scene::MAX_BODIES), 0);
         let is_ground = surfaces.simd_ge(first_ground.0);
         let height_m = patch.z * finish.relief_m + grain.z * finish.roughness_m;
         let [on_ground, on_object] = LEAST_COSINES;
-        let depth_m =
-            is_ground.select(-height_m, height_m.abs()) / cos.max(is_ground.select(one * on_ground, one * on_object));
+        let depth_m = height_m / cos.max(is_ground.select(one * on_ground, one * on_object));
+        let depth_m = is_ground.select(-depth_m, depth_m.abs().min(finish.most_relief_m));
 
         // Fresnel's reflectance, after Schlick, "An inexpensive BRDF model for physically-based rendering" (1994).
         let slant = one - cos;

@@ -13,13 +13,16 @@ const GAMMA: f64 = 2.2;
 pub(super) fn reflectivity(colour: ColorDescription) -> Option<f32> {
     let is_share = |value: &f64| (0.0..=1.0).contains(value);
     let brightest = [
-        colour.rgb.map(|rgb| rgb.red().max(rgb.green()).max(rgb.blue())),
-        colour.grey.map(|grey| grey.grey()),
-        colour.hsv.map(|hsv| hsv.value()),
-        colour.cmyk.map(|ink| (1.0 - ink.key()) * (1.0 - ink.cyan().min(ink.magenta()).min(ink.yellow()))),
+        colour.rgb.and_then(|rgb| [rgb.red, rgb.green, rgb.blue].into_iter().flatten().reduce(f64::max)),
+        colour.grey.and_then(|grey| grey.grey),
+        colour.hsv.and_then(|hsv| hsv.value),
+        colour
+            .cmyk
+            .filter(|ink| *ink != Default::default())
+            .map(|ink| (1.0 - ink.key()) * (1.0 - ink.cyan().min(ink.magenta()).min(ink.yellow()))),
     ];
     let light = brightest.into_iter().flatten().find(is_share).map(|value| libm::pow(value, GAMMA));
-    let light = light.or(colour.luv.map(|luv| luv.luminance()).filter(is_share));
+    let light = light.or(colour.luv.and_then(|luv| luv.luminance).filter(is_share));
     let infrared = colour.rgbir.and_then(|rgbir| rgbir.infrared).filter(is_share);
     infrared.or(light.map(|light| BLACK + (WHITE - BLACK) * light)).map(|reflectivity| reflectivity as f32)
 }

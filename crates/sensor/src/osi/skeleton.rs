@@ -3,10 +3,12 @@
 use super::osi3::moving_object::{PedestrianAttributes, pedestrian_attributes::bone::Type as Bone};
 use super::values::vector;
 use osiray_base::warnings::Warnings;
-use osiray_world::{Object, Skeleton, Vec3};
+use osiray_world::{Bounds, Object, Skeleton, Vec3};
 
 /// An outstretched limb may be this far outside the stated box.
 const REACH_M: f64 = 1.0;
+/// Even the joints of someone who squats span this share of their box.
+const LEAST_FILL: f64 = 0.4;
 /// From the hip to the neck, for anyone from an infant to a giant.
 const TRUNK_M: std::ops::RangeInclusive<f64> = 0.1..=1.2;
 
@@ -21,12 +23,13 @@ pub(super) fn skeleton(
     }
     let skeleton = joints(attributes).filter(|skeleton| {
         let is_near = |joint_m: Vec3| (joint_m.abs() - object.size_m / 2.0).iter().all(|&beyond_m| beyond_m <= REACH_M);
-        TRUNK_M.contains(&(skeleton.neck_m - skeleton.hip_m).norm()) && skeleton.joints_m().all(is_near)
+        let fills_box = Bounds::of(skeleton.joints_m()).size().max() >= LEAST_FILL * object.size_m.max();
+        fills_box && TRUNK_M.contains(&(skeleton.neck_m - skeleton.hip_m).norm()) && skeleton.joints_m().all(is_near)
     });
     if skeleton.is_none() {
         warnings.once("skeleton", || {
             format!(
-                "the skeleton of object {} lacks a trunk or limbs, or is not at its box, so a generated figure stands in, as for any other like it",
+                "the skeleton of object {} lacks a trunk or limbs, or does not fit its box, so a generated figure stands in, as for any other like it",
                 object.id
             )
         });

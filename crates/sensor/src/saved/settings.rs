@@ -109,3 +109,37 @@ pub fn compare(
     };
     saved.iter().zip(configs).zip(names).map(sensor).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_settings_of_each_refitted_preset_in_format_1_become_those_that_it_has_now() {
+        for (preset, range_m, at_limit_m, reach_m) in [
+            ("generic-64", 0.01, 0.04, 120.0),
+            ("velodyne-vlp16", 0.015, 0.03, 50.0),
+            ("velodyne-vlp32c", 0.015, 0.03, 100.0),
+            ("velodyne-hdl32e", 0.015, 0.03, 50.0),
+            ("velodyne-hdl64e", 0.02, 0.04, 50.0),
+            ("velodyne-vls128", 0.015, 0.03, 220.0),
+            ("ouster-os1", 0.01, 0.05, 45.0),
+            ("hesai-pandar64", 0.02, 0.04, 200.0),
+        ] {
+            let current = essentials(&SensorConfig::load(preset).unwrap());
+            let mut old = current.clone();
+            let lidar = old["lidar"].as_object_mut().unwrap();
+            lidar.retain(|key, _| !["surfaces", "paths", "intensity_curve"].contains(&key.as_str()));
+            lidar["noise"].as_object_mut().unwrap().retain(|key, _| key.ends_with("_deg"));
+            lidar["detection"].as_object_mut().unwrap().remove("least_reflectivity");
+            lidar["noise"]["range_m"] = json!(range_m);
+            lidar["noise"]["range_at_limit_m"] = json!(at_limit_m);
+            lidar["detection"]["range_m"] = json!(reach_m);
+            lidar["detection"]["haze_reflectivity"] = json!(0.01);
+            let mut saved = essentials(&SensorConfig::from_tree(&old).unwrap());
+            assert_ne!(saved, current);
+            migrate(&mut saved, &current);
+            assert_eq!(saved, current, "{preset}");
+        }
+    }
+}

@@ -24,6 +24,9 @@ use osiray_simd::random::Random;
 
 pub use procedural::Gait;
 
+/// The relief of a generated shape is no deeper than this share of its smallest size.
+const RELIEF_SHARE: f64 = 0.25;
+
 /// Makes meshes and keeps them for reuse. It is a cache: what it gives never depends on what it holds.
 #[derive(Debug, Default)]
 pub struct Shapes {
@@ -89,6 +92,11 @@ impl Shapes {
             None => {
                 let variant = Variant::new(object.class, Random::of_object(self.seed, object.id), gait);
                 self.add_generated(object, mover, variant, material.clone(), parts);
+                if self.mode == ShapeMode::Class {
+                    for part in &mut parts[first..] {
+                        part.most_relief_m = (RELIEF_SHARE * part.local_bounds().size().min()) as f32;
+                    }
+                }
             }
         }
         if let Some(reflectivity) = self.stated_reflectivity(object) {

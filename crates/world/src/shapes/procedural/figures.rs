@@ -111,7 +111,10 @@ pub fn pedestrian(sketch: &mut Sketch) {
     let step = (0.5 - 0.03 * height_m / length_m).clamp(0.0, 0.25 * height_m / length_m);
     let (sin, cos) = libm::sincos(sketch.variant.phase_rad());
     // A leg swings forward with its knee bent and its foot off the ground. Each arm goes with the other leg.
-    let legs = [[cos, (-sin).max(0.0)], [-cos, sin.max(0.0)]];
+    let legs = match sketch.variant.is_standing {
+        true => [[0.25 * cos, 0.0], [-0.25 * cos, 0.0]],
+        false => [[cos, (-sin).max(0.0)], [-cos, sin.max(0.0)]],
+    };
     let posture = Posture {
         hip: [0.0, 0.52],
         neck: [0.0, 0.86],

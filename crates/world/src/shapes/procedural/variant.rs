@@ -15,13 +15,16 @@ const STRIDES_NS: [i64; 2] = [1_100_000_000, 720_000_000];
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Gait {
     poses: u32,
+    is_standing: bool,
 }
 
 impl Gait {
-    pub fn new(speed_m_s: f64, time_ns: i64) -> Self {
+    /// Someone who is at rest but has no stated speed may have been caught in mid-stride.
+    pub fn new(speed_m_s: f64, is_stated: bool, time_ns: i64) -> Self {
         let stride_ns = STRIDES_NS[usize::from(speed_m_s > SPEEDS_M_S[1])];
         let poses = time_ns.rem_euclid(stride_ns) * i64::from(POSES) / stride_ns;
-        Self { poses: if speed_m_s < SPEEDS_M_S[0] { 0 } else { poses as u32 } }
+        let is_at_rest = speed_m_s < SPEEDS_M_S[0];
+        Self { poses: if is_at_rest { 0 } else { poses as u32 }, is_standing: is_at_rest && is_stated }
     }
 }
 
@@ -30,6 +33,7 @@ pub struct Variant {
     /// From 0 to 3: a car's body and passengers, a person's build, a tree's crown.
     pub style: usize,
     pose: u32,
+    pub is_standing: bool,
 }
 
 impl Variant {
@@ -42,11 +46,12 @@ impl Variant {
         Self {
             style: if has_styles { style as usize % Self::STYLES } else { 0 },
             pose: if class == Class::Pedestrian { (start % POSES + gait.poses) % POSES } else { 0 },
+            is_standing: gait.is_standing,
         }
     }
 
     pub fn key(self) -> u64 {
-        (self.style as u64) << 32 | u64::from(self.pose)
+        (self.style as u64) << 33 | u64::from(self.is_standing) << 32 | u64::from(self.pose)
     }
 
     /// 0 with the right foot farthest ahead.
