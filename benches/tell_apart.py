@@ -24,7 +24,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 Array = NDArray[Any]
-LEAST_REAL_POINTS = 50
 LEAST_SIMULATED_POINTS = 10
 LEAST_OBJECTS = 10
 GROUPS = ("geometry", "intensity")
@@ -138,11 +137,13 @@ def frames(corpus: Path) -> Iterator[Frame]:
                 yield Frame(name, scene, path.with_name(f"{frame}.pcd"), 2 * np.pi / columns)
 
 
-def views(program: str, frame: Frame, kind: str, options: list[str]) -> list[tuple[Frame, dict[str, list[float]]]]:
+def views(
+    program: str, frame: Frame, kind: str, least_points: int, options: list[str]
+) -> list[tuple[Frame, dict[str, list[float]]]]:
     """The features of each well-seen object: the real ones, and then the simulated."""
     real_m, real_intensities = read_pcd(frame.scan)
     boxes = read_boxes(frame.scan.with_suffix(".boxes.csv"), kind)
-    seen_boxes = [box for box in boxes if box.holds(real_m).sum() >= LEAST_REAL_POINTS]
+    seen_boxes = [box for box in boxes if box.holds(real_m).sum() >= least_points]
     if not seen_boxes:
         return []
     with tempfile.TemporaryDirectory() as folder:
@@ -189,9 +190,13 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("options", nargs="*")
     parser.add_argument("--class", dest="kind", default="Car")
+    parser.add_argument("--least-points", type=int, default=50, help="of a real object")
     given = parser.parse_args()
     with ThreadPoolExecutor(2) as pool:
-        found = pool.map(lambda frame: views(given.program, frame, given.kind, given.options), frames(given.corpus))
+        found = pool.map(
+            lambda frame: views(given.program, frame, given.kind, given.least_points, given.options),
+            frames(given.corpus),
+        )
         rows = [row for of_frame in found for row in of_frame]
     if len(rows) < 2 * LEAST_OBJECTS:
         sys.exit(f"{given.corpus} has only {len(rows) // 2} objects of the class {given.kind}")

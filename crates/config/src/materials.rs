@@ -17,7 +17,7 @@ impl Reflectance {
     pub const fn usual(name: MaterialName) -> Self {
         use MaterialName::*;
         match name {
-            Asphalt => matt([0.02, 0.055, 0.0], texture(1.5, [0.0, 0.35, 0.15], [0.007, 0.0005])),
+            Asphalt => matt([0.02, 0.055, 0.0], texture(1.5, [0.0, 0.15, 0.15], [0.007, 0.0005])),
             Terrain => matt([0.08, 0.12, 0.0], texture(0.8, [0.0, 0.3, 0.3], [0.02, 0.012])),
             RoadPaint => matt([0.25, 0.25, 0.0], texture(1.5, [0.0, 0.2, 0.2], [0.007, 0.0005])),
             Concrete => matt([0.15, 0.08, 0.0], texture(1.5, [0.4, 0.15, 0.1], [0.004, 0.001])),
@@ -42,7 +42,7 @@ impl Reflectance {
                 matt([0.04, 0.015, 0.0], Texture { dark_share: 0.1, ..texture(0.3, [0.2, 0.6, 0.3], [0.04, 0.005]) })
             }
             Cloth => {
-                matt([0.17, 0.11, 0.0], Texture { dark_share: 0.07, ..texture(0.6, [0.35, 0.4, 0.2], [0.03, 0.002]) })
+                matt([0.17, 0.11, 0.0], Texture { dark_share: 0.07, ..texture(0.6, [0.35, 0.4, 0.3], [0.02, 0.002]) })
             }
             SignSheeting => matt([0.5, 0.0, 10.0], texture(0.3, [0.3, 0.2, 0.1], [0.0; 2])),
             NumberPlate => matt([0.3, 0.0, 2.0], texture(0.3, [0.8, 0.4, 0.6], [0.0; 2])),

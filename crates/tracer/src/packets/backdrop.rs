@@ -2,13 +2,43 @@
 
 use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
-use osiray_simd::lanes::LaneSet;
+use osiray_simd::lanes::{LANES, LaneSet};
 
 use super::{PacketQuery, PacketTracer};
-use crate::{SurfaceId, Vec3};
+use crate::{HitPacket, SurfaceId, Vec3};
 
 /// The ground line that was found for one hit serves others on the same body that are this near, seen from above.
 const REUSE_M: f64 = 0.5;
+
+/// The hits of some packets of a block, as they were when each was first saved.
+#[derive(Default)]
+pub(super) struct SavedHits {
+    /// For each group: which of its packets are saved.
+    is_saved: [LaneSet; LANES],
+    packets: Vec<u8>,
+    /// For each of `packets` and, within it, each sub-ray.
+    hits: Vec<HitPacket>,
+}
+
+impl SavedHits {
+    pub fn clear(&mut self) {
+        self.is_saved = Default::default();
+        self.packets.clear();
+        self.hits.clear();
+    }
+
+    pub fn save(&mut self, packets: &[u8], hits: &[HitPacket], rays_per_beam: usize) {
+        for &packet in packets {
+            let (group, lane) =
+                (&mut self.is_saved[usize::from(packet) / LANES], LaneSet::one(usize::from(packet) % LANES));
+            if group.and(lane).is_empty() {
+                *group = group.or(lane);
+                self.packets.push(packet);
+                self.hits.extend_from_slice(&hits[usize::from(packet) * rays_per_beam..][..rays_per_beam]);
+            }
+        }
+    }
+}
 
 impl PacketTracer {
     /// Takes back the hits on the backdrop of each beam that would otherwise meet an object above the ground. That
@@ -25,8 +55,9 @@ impl PacketTracer {
             point_m.z >= line_m.z
         };
         let count = query.rays_per_beam();
-        let packets = self.found.hits.chunks_mut(count).zip(self.behind_backdrop.chunks(count));
-        for ((all_hits, all_behind), rays) in packets.zip(&self.rays) {
+        let SavedHits { packets, hits: saved, .. } = &self.behind_backdrop;
+        for (packet, all_behind) in packets.iter().map(|&packet| usize::from(packet)).zip(saved.chunks(count)) {
+            let (all_hits, rays) = (&mut self.found.hits[packet * count..][..count], &self.rays[packet]);
             let mut passing = LaneSet::default();
             for (hits, behind) in all_hits.iter().zip(all_behind) {
                 let surfaces = behind.surface.load(simd);

@@ -22,6 +22,7 @@ pub use sensor_motion::{Rays, SensorMotion, Transform};
 pub use sub_rays::SubRays;
 pub use tree::{Block, PacketTree, PacketTreeBuilder};
 
+use self::backdrop::SavedHits;
 use self::instance_rays::InstanceRays;
 use self::traversal::Traversal;
 use crate::instance::{DIRECTION_ERROR_RAD, Instance};
@@ -105,7 +106,7 @@ pub struct PacketTracer {
     cross_axes: Vec<CrossAxes>,
     found: BlockHits,
     /// The hits as they were before the backdrop.
-    behind_backdrop: Vec<HitPacket>,
+    behind_backdrop: SavedHits,
     traversal: Traversal,
 }
 
@@ -130,12 +131,11 @@ impl PacketTracer {
         let first_backdrop = sort(scene, &mut self.instances);
 
         self.generate_rays(simd, query);
+        self.behind_backdrop.clear();
         for (index, instance) in self.instances.iter().enumerate() {
-            if index == first_backdrop {
-                self.behind_backdrop.clone_from(&self.found.hits);
-            }
+            let before = (index >= first_backdrop).then_some(&mut self.behind_backdrop);
             let rays = InstanceRays::new(query, instance, &self.rays, &self.cross_axes);
-            self.traversal.intersect(simd, &rays, &mut self.found);
+            self.traversal.intersect(simd, &rays, &mut self.found, before);
         }
         if first_backdrop < self.instances.len() {
             self.uncover_objects(simd, query);

@@ -13,6 +13,7 @@ use fearless_simd_macros::simd;
 use osiray_simd::lanes::{AllLanes, LANES, LaneSet, Lanes, Lanes3, Pick};
 
 use super::BlockHits;
+use super::backdrop::SavedHits;
 use super::instance_rays::{InstanceRays, LocalFrusta};
 use crate::mesh::{Child, Node};
 use crate::slab::Boxes;
@@ -63,10 +64,19 @@ pub(super) struct Traversal {
 }
 
 impl Traversal {
-    /// Records the hits on one instance that are nearer than those in `found`.
+    /// Records the hits on one instance that are nearer than those in `found`. `before` gets a copy of what may change.
     #[inline(always)]
-    pub fn intersect<S: Simd>(&mut self, simd: S, rays: &InstanceRays, found: &mut BlockHits) {
+    pub fn intersect<S: Simd>(
+        &mut self,
+        simd: S,
+        rays: &InstanceRays,
+        found: &mut BlockHits,
+        before: Option<&mut SavedHits>,
+    ) {
         let Some(root) = self.find_active_packets(simd, rays, &found.packet_limits_m) else { return };
+        if let Some(before) = before {
+            before.save(&self.active_packets, &found.hits, rays.query.rays_per_beam());
+        }
         if rays.query.sub_rays.is_some() {
             self.traverse::<S, true, true>(simd, rays, root, found);
         } else if rays.query.sensor.has_shared_origin() && rays.instance.motion.is_none() {
