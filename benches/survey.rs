@@ -80,7 +80,10 @@ fn features() {
         &["scan.order=matrix"],
         &["scan.order=beams-by-row"],
         &["lidar.returns=all"],
-        &["weather.rain_mm_h=25", "weather.visibility_m=50"],
+        &["lidar.paths.depth=0"],
+        &["lidar.paths.depth=0", "lidar.surfaces=plain"],
+        &["weather.visibility_m=50"],
+        &["weather.rain_mm_h=25"],
         &["output.deskew=true"],
         &["output.organised=true"],
         &["output.objects=true"],
@@ -171,14 +174,17 @@ fn assets() {
 
 /// Each in a process of its own, whose peak is then that of the FMU and its inputs.
 fn memory() {
-    for case in ["ideal", "every effect"] {
+    for case in ["ideal", "generic-64", "every effect"] {
         assert!(Command::new(std::env::current_exe().unwrap()).args(["soak", case]).status().unwrap().success());
     }
 }
 
 fn soak(case: &str) {
-    let (config, steps) =
-        if case == "ideal" { (sensor(case, &["scan.order=columns"]), 3000) } else { (sensor(EVERY_EFFECT, &[]), 500) };
+    let (config, steps) = match case {
+        "ideal" => (sensor(case, &["scan.order=columns"]), 3000),
+        "every effect" => (sensor(EVERY_EFFECT, &[]), 500),
+        preset => (sensor(preset, &[]), 500),
+    };
     let (fmu, frames) = (packed_fmu("2"), frames(FURNISHED, &config, |_| {}));
     let mut drive = Drive::new(&fmu, &config, &frames);
     for checkpoint in [100, steps] {

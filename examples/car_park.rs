@@ -20,7 +20,7 @@ const FIELD_OF_VIEW: [&str; 2] = [
 
 /// The target at the end of an aisle, four rows of bays with gaps, and lamp posts. The sensor is at the origin.
 fn car_park() -> Vec<LabelledBox> {
-    let mut things = vec![("OutputSpec car", [40.0, 0.0], [4.7, 1.85, 1.45], 0.0)];
+    let mut things = vec![("Target car", [40.0, 0.0], [4.7, 1.85, 1.45], 0.0)];
     for (row, y_m) in [-19.0, -6.5, 6.5, 19.0].into_iter().enumerate() {
         for bay in (0..15).filter(|bay| (bay * 7 + row * 3) % 5 < 3) {
             let (class, size_m) =
@@ -80,6 +80,6 @@ fn the_grids_differ_by_more_than_noise_and_the_cartesian_one_is_sparser_ahead() 
         assert!(grids.overall_error > 2.0 * floor.overall_error && grids.pearson < floor.pearson, "{name}");
     }
     // Straight ahead its columns are tan(60 degrees) / (pi / 3) = 1.65 times as far apart.
-    let target = &grids.point_cloud.objects.classes["OutputSpec car"];
+    let target = &grids.point_cloud.objects.classes["Target car"];
     assert!((1.3..2.1).contains(&(target.real_points as f64 / target.simulated_points as f64)), "{target:?}");
 }

@@ -9,7 +9,7 @@ use osiray_simd::lanes::Vectors;
 use osiray_simd::maths::exp;
 use osiray_simd::noise::value_noise;
 use osiray_simd::random::Random;
-use osiray_tracer::{Block, Pose, Rays, Scene, SensorMotion, Transform, Vec3};
+use osiray_tracer::{Block, Pose, Rays, Scene, SensorMotion, Transform, Vec3, placed};
 
 use super::echo::{Echo, NO_HIT_M, SubRayReturn};
 
@@ -45,7 +45,11 @@ impl Spray {
             let strength = wetness * ((speed_m_s - least_m_s) / (usual_m_s - least_m_s)).min(2.0);
             let half_m = Vec3::new(speed_m_s.min(60.0) * HANG_S / 2.0, size_m.y / 2.0 + 0.5, size_m.z.clamp(0.5, 3.0));
             let pose = state.pose * Pose::from(Vec3::new(-size_m.x / 2.0 - 0.8 * half_m.x, 0.0, -size_m.z / 2.0));
-            if strength > 0.0 && sensor.may_reach(block, pose.translation.vector, half_m.max()) {
+            // A row of balls holds it more tightly than one would.
+            let radius_m = libm::hypot(half_m.yz().max(), half_m.x / 4.0);
+            let is_reached =
+                |along: f64| sensor.may_reach(block, placed(&pose, Vec3::x() * along * half_m.x), radius_m);
+            if strength > 0.0 && [-0.75, -0.25, 0.25, 0.75].into_iter().any(is_reached) {
                 let per_m = half_m.map(f64::recip).cast().into();
                 self.0.push(Plume { to_plume: sensor.to_frame(&pose), per_m, strength: strength as f32 });
             }
@@ -74,9 +78,12 @@ impl Spray {
             let per_m = Vectors::splat(simd, plume.per_m);
             let origin = plume.to_plume.apply(rays.origin_m).scaled(per_m);
             let step = plume.to_plume.turn(rays.direction).scaled(per_m);
-            let squared = step.dot(step);
-            let middle_m = -origin.dot(step) / squared;
-            let half_m = (middle_m * middle_m - (origin.dot(origin) - 1.0) / squared).max(0.0).sqrt();
+            let (squared, along) = (step.dot(step), -origin.dot(step));
+            let discriminant = along * along - squared * (origin.dot(origin) - 1.0);
+            if !discriminant.simd_gt(0.0).any_true() {
+                continue;
+            }
+            let (middle_m, half_m) = (along / squared, discriminant.max(0.0).sqrt() / squared);
             let from_m = (middle_m - half_m).max(0.0);
             let chord_m = ((middle_m + half_m).min(nearest_m) - from_m).max(0.0);
             if !chord_m.simd_gt(0.0).any_true() {
