@@ -201,6 +201,10 @@ fn a_drawn_paint_does_not_shorten_the_range_at_which_a_car_is_seen() {
     let (plain, black) = (count(2, "lidar.surfaces=plain"), count(2, "world.paint.ids.2=0.02"));
     let fewest = (2..60).map(|id| count(id, "")).min().unwrap();
     assert!(plain > 20 && fewest > plain / 2 && black < plain / 3, "{plain} {fewest} {black}");
+
+    let fog = "lidar.detection.range_m=200 lidar.detection.second=null weather.visibility_m=110";
+    let (plain, fewest) = (count(2, &format!("{fog} lidar.surfaces=plain")), (2..60).map(|id| count(id, fog)).min());
+    assert!(plain > 20 && fewest > Some(plain / 2), "{plain} {fewest:?}");
 }
 
 #[test]
@@ -221,6 +225,35 @@ fn a_material_without_a_main_part_changes_the_built_in_one() {
     expected.texture.dark_share = 0.0;
     assert_eq!(cloth("lidar.materials.cloth.texture.dark_share=0"), expected);
     assert_eq!(cloth("lidar.materials.cloth.rough=0.2"), Reflectance { rough: 0.2, ..Reflectance::default() });
+}
+
+#[test]
+fn beams_end_all_through_a_crown_and_some_pass_it_but_none_passes_a_block_of_foliage() {
+    let mut tree = block(9, [20.0, 0.0, 0.0], [5.0, 5.0, 8.0]);
+    tree.classification.get_or_insert_default().set_type(osi3::stationary_object::classification::Type::Tree);
+    let settings =
+        "scan.azimuth.fov_deg=6 scan.elevation.fov_deg=6 lidar.surfaces=varied lidar.returns=last lidar.paths.depth=4";
+    let ranges_m = |more: &str| {
+        let points =
+            shoot(&format!("{settings} {more}"), vec![tree.clone(), block(8, [40.0, 0.0, 0.0], [1.0, 20.0, 20.0])]);
+        Vec::from_iter(points.iter().map(|point| point.range_m))
+    };
+    let crown_m = ranges_m("");
+    for band_m in [17.5..19.0, 19.0..20.0, 20.0..21.0, 21.0..22.5, 39.0..41.0] {
+        assert!(crown_m.iter().filter(|range_m| band_m.contains(*range_m)).count() > 20, "{band_m:?}");
+    }
+    assert!(ranges_m("world.shapes=box").iter().all(|&range_m| range_m < 17.6));
+}
+
+#[test]
+fn a_stationary_object_has_the_brightness_of_its_colour() {
+    let grey = Some(osi3::ColorGrey { grey: Some(1.0) });
+    let color_description = Some(osi3::ColorDescription { grey, ..Default::default() });
+    assert_near(
+        shoot("", vec![osi3::StationaryObject { color_description, ..wall(10.0, 0.0) }])[0].reflectivity_percent,
+        80.0,
+        1e-3,
+    );
 }
 
 #[test]

@@ -134,3 +134,23 @@ fn a_null_in_a_brdf_table_costs_only_its_row() {
         assert_eq!(shapes.take_warnings(), [""; 0]);
     }
 }
+
+#[test]
+fn a_transparent_gltf_material_is_glass_unless_its_name_says_otherwise() {
+    let tinted = |alpha: f64| json!({"baseColorFactor": [1, 1, 1, alpha]});
+    for (material, expected) in [
+        (json!({"alphaMode": "BLEND", "pbrMetallicRoughness": tinted(0.3)}), Material::Glass),
+        (
+            json!({"name": "plastic", "extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}),
+            Material::Glass,
+        ),
+        (json!({"name": "headlight", "alphaMode": "BLEND", "pbrMetallicRoughness": tinted(0.3)}), Material::Lamp),
+        (json!({"alphaMode": "BLEND", "pbrMetallicRoughness": tinted(0.95)}), Material::Concrete),
+        (json!({"pbrMetallicRoughness": tinted(0.3)}), Material::Concrete),
+    ] {
+        let (folder, mut document) = (Folder::new(), gltf("the data.bin"));
+        document["materials"][0] = material;
+        folder.json("pane.gltf", document);
+        assert_eq!(faces(&Shapes::default().of_world(&folder.path("pane.gltf")))[0].1, expected);
+    }
+}

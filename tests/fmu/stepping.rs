@@ -189,8 +189,12 @@ fn weather_inputs_count_only_with_their_override() {
         slave.set("weather.override", Value::Boolean(true));
         step(&mut slave, 0.1);
         assert!(slave.output() == expected("weather.rain_mm_h=50", 0.1) && slave.output() != expected("", 0.1));
+        slave.set("weather.snow_mm_h", Value::Real(2.0));
+        slave.set("weather.wetness", Value::Real(0.2));
+        step(&mut slave, 0.2);
+        assert!(slave.output() == expected("weather.rain_mm_h=50 weather.snow_mm_h=2 weather.wetness=0.2", 0.2));
         slave.set("weather.rain_mm_h", Value::Real(-1.0));
-        assert_eq!(step(&mut slave, 0.2), Status::Error);
+        assert_eq!(step(&mut slave, 0.3), Status::Error);
         assert_logged(&slave, Status::Error, "weather.rain_mm_h: must be from 0");
     }
 }

@@ -108,7 +108,7 @@ impl BlockMeter {
         let LidarConfig { surfaces, paths, .. } = receiver.config;
         let is_plain = surfaces == Surfaces::Plain && paths.depth == 0 && scan.water.is_none();
         self.velocities.restart(scene.bodies.len() + PacketCloud::FIRST_BODY as usize);
-        self.reflectance.surfaces.clear();
+        self.reflectance.surfaces.start_block(receiver.extinction_per_m());
         self.paths.start_block(scene);
         self.spray.gather(scene, block, sensor, receiver.wetness());
 

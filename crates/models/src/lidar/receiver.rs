@@ -78,6 +78,11 @@ impl Receiver {
         }
     }
 
+    /// Of the air, for one way.
+    pub fn extinction_per_m(&self) -> f32 {
+        self.air.extinction_per_m
+    }
+
     /// The share of the road that is under water.
     pub fn wetness(&self) -> f64 {
         self.weather.road_wetness()

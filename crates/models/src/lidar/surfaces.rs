@@ -2,7 +2,7 @@
 
 use osiray_config::{Detection, LidarConfig, MaterialName, Reflectance, Surfaces, Texture};
 use osiray_simd::random::Random;
-use osiray_tracer::{NO_OBJECT, Scene, SensorMotion, SurfaceId, Transform, placed};
+use osiray_tracer::{NO_OBJECT, Scene, SensorMotion, Sides, SurfaceId, Transform, placed};
 
 use super::reflectance::Lobes;
 use super::texture::Finish;
@@ -36,6 +36,8 @@ pub struct SurfaceStore {
     materials: [(Reflectance, Finish); MaterialName::COUNT],
     is_varied: bool,
     detection: Option<Detection>,
+    /// Of the air, for one way.
+    extinction_per_m: f64,
     ids: [SurfaceId; CACHED],
     surfaces: Box<[Surface; CACHED]>,
 }
@@ -52,13 +54,14 @@ impl SurfaceStore {
             materials,
             is_varied,
             detection: config.detection,
+            extinction_per_m: 0.0,
             ids: [SurfaceId::NONE; CACHED],
             surfaces: Box::new([Surface::default(); CACHED]),
         }
     }
 
-    /// Must come before each block.
-    pub fn clear(&mut self) {
+    pub fn start_block(&mut self, extinction_per_m: f32) {
+        self.extinction_per_m = extinction_per_m.into();
         self.ids = [SurfaceId::NONE; CACHED];
     }
 
@@ -92,14 +95,19 @@ impl SurfaceStore {
             }
             (None, None) => 1.0,
         };
-        let finish = finish.with_most_relief(body.part.most_relief_m);
+        // A gap leads on from a single leaf, or into a crown. A block that stands for a whole wood has none.
+        let mesh = &body.part.mesh;
+        let finish = finish.on_body(body.part.most_relief_m, mesh.sides == Sides::Both || mesh.interior.is_some());
         Surface { lobes: Lobes::new(reflectance, brightness), finish, key: random.bits(), frame }
     }
 
     /// A drawn paint is a guess, so it must not shorten the range at which an object is seen. It is never so dark that
-    /// its echo is weaker than that of the usual paint at the data sheet's range, or beyond that range at all.
+    /// its echo is weaker than that of the usual paint at the data sheet's range in clear air, unless that paint's is too.
     fn least_brightness(&self, range_m: f64) -> f64 {
-        self.detection.map_or(0.0, |sheet| libm::pow((range_m / sheet.range_m).min(1.0), sheet.range_exponent()))
+        let ln_loss = |sheet: Detection| {
+            sheet.range_exponent() * libm::log(range_m / sheet.range_m) + 2.0 * self.extinction_per_m * range_m
+        };
+        self.detection.map_or(0.0, |sheet| libm::exp(ln_loss(sheet).min(0.0)))
     }
 }
 

@@ -104,8 +104,8 @@ impl Finish {
         }
     }
 
-    pub fn with_most_relief(self, most_relief_m: f32) -> Self {
-        Self { most_relief_m, ..self }
+    pub fn on_body(self, most_relief_m: f32, has_gaps: bool) -> Self {
+        Self { most_relief_m, open_level: if has_gaps { self.open_level } else { f32::MIN }, ..self }
     }
 }
 
