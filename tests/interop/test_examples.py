@@ -11,8 +11,9 @@ from conftest import TRACES, frames, osiray
 from mcap.writer import Writer
 
 ROOT = Path(__file__).parents[2]
-# These need a sender, a cluster, another platform's build or a compiler. Other tests and .ci/ cover them.
-ELSEWHERE = re.compile(r"udp:|--scheduler|--library|cargo |^(dask|pip|micromamba|export|\.ci/)")
+# These need a sender, a cluster, another platform's build, a compiler or the checkout. Other tests and .ci/
+# cover them.
+ELSEWHERE = re.compile(r"udp:|--scheduler|--library|cargo |^(dask|pip|python benches|micromamba|export|\.ci/)")
 CAMERA = "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n"
 
 
@@ -60,6 +61,13 @@ def files(tmp_path_factory):
     shutil.move(folder / "kitti/000008.bin", folder / "000008.bin")
     (folder / "label_2/000008.txt").write_text("Car 0 0 0 0 0 9 9 1.5 1.8 4.5 0 1.75 24 -1.57\n")
     (folder / "calib/000008.txt").write_text(CAMERA)
+    shutil.copy(folder / "real.pcd", folder / "scan.pcd")
+    (folder / "boxes.csv").write_text("class,x,y,z,length,width,height,yaw\nCar,24,0,-1,4.5,1.8,1.5,0\n")
+    for source, part in (("000008.bin", "velodyne"), ("label_2/000008.txt", "label_2"), ("calib/000008.txt", "calib")):
+        (folder / "kitti/training" / part).mkdir(parents=True)
+        shutil.copy(folder / source, folder / "kitti/training" / part)
+    shutil.copytree(folder / "recording", folder / "drives/empty-road")
+    shutil.copytree(TRACES.parent / "real/kitti", folder / "sets/kitti", copy_function=shutil.copyfile)
     return folder
 
 
