@@ -20,6 +20,7 @@ mod collapse;
 mod geometry;
 mod hit;
 mod instance;
+mod kd_split;
 mod mesh;
 mod motion;
 mod packets;

@@ -1,28 +1,23 @@
 //! Measures one block of beams: from its hits to its points.
 
-use std::sync::OnceLock;
-
 use fearless_simd::{Simd, f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use osiray_config::{LidarConfig, Surfaces};
-use osiray_simd::Level;
 use osiray_simd::lanes::{LaneSet, Lanes, Lanes3, Vectors, opaque};
 use osiray_simd::maths::{atan2, quantised};
-use osiray_simd::random::Random;
-use osiray_tracer::{Block, HitPacket, PacketTree, Rays, Scene, SceneBvh, SensorMotion, SurfaceId, Transform};
+use osiray_tracer::{Block, HitPacket, Rays, Scene, SensorMotion, SurfaceId, Transform};
 
-use super::channels::ChannelErrors;
 use super::doppler::RelativeVelocity;
 use super::echo::{BLOCKED_M, Echo, NO_HIT_M, SubRayReturn, take_nearest};
-use super::footprint::Footprint;
 use super::measured::MeasuredTables;
-use super::packet_cloud::{BlockPoints, CloudFormat, DetailPacket, PacketCloud, PointPacket};
+use super::packet_cloud::{BlockPoints, DetailPacket, PacketCloud, PointPacket};
 use super::paths::{FirstHits, PathTracer};
-use super::receiver::{Receiver, ReturnSelector};
+use super::receiver::ReturnSelector;
 use super::reflectance::{ReflectanceCache, ReflectanceModel};
 use super::spray::Spray;
 use super::surfaces::SurfaceStore;
-use super::texture::{Textures, Water};
+use super::texture::Textures;
+use super::view::{BlockView, LidarScan};
 use crate::body_cache::BodyCache;
 
 /// Labels of random numbers. Those of a beam's echoes follow from the last.
@@ -33,31 +28,6 @@ const FIRST_ECHO: u64 = 2;
 const SPRAY: u64 = 1 << 16;
 const FIRST_READING: u64 = SPRAY + 1;
 
-/// What all blocks of one scan share.
-pub struct LidarScan<'a> {
-    pub scene: &'a Scene,
-    pub packet_tree: &'a PacketTree,
-    /// For each packet.
-    pub beam_ids: &'a [Lanes<u32>],
-    /// For each packet, or empty.
-    pub channel_errors: &'a [ChannelErrors],
-    pub footprint: &'a Footprint,
-    pub receiver: &'a Receiver,
-    pub format: CloudFormat,
-    pub deskew: bool,
-    pub random: Random,
-    pub level: Level,
-    pub water: Option<Water>,
-    /// It is built when the first second path needs it.
-    pub scene_bvh: OnceLock<SceneBvh<'a>>,
-}
-
-impl<'a> LidarScan<'a> {
-    pub fn scene_bvh(&self) -> &SceneBvh<'a> {
-        self.scene_bvh.get_or_init(|| SceneBvh::new(self.scene, self.packet_tree.duration_s()))
-    }
-}
-
 /// What the beams of one block have hit.
 pub struct CastBlock<'a> {
     pub block: &'a Block,
@@ -66,13 +36,6 @@ pub struct CastBlock<'a> {
     pub directions: &'a [Lanes3],
     /// For each packet and, within it, each sub-ray.
     pub hits: &'a [HitPacket],
-}
-
-/// The scene as one block sees it.
-pub struct BlockView<'a, 'scan> {
-    pub scan: &'a LidarScan<'scan>,
-    pub sensor: &'a SensorMotion,
-    pub textures: Textures<'a>,
 }
 
 /// One thread's working memory for measuring.

@@ -13,6 +13,7 @@ mod reflectance;
 mod spray;
 mod surfaces;
 mod texture;
+mod view;
 mod weather;
 
 use std::sync::OnceLock;
@@ -26,9 +27,9 @@ use osiray_tracer::{HitPacket, PacketQuery, PacketTracer, Scene, SceneBounds, Se
 
 pub use packet_cloud::{CloudFormat, PacketCloud};
 
-use self::block::{AIM, BlockMeter, CastBlock, LidarScan};
+use self::block::{AIM, BlockMeter, CastBlock};
 use self::channels::{ChannelErrors, Channels};
-use self::{footprint::Footprint, receiver::Receiver, texture::Water};
+use self::{footprint::Footprint, receiver::Receiver, texture::Water, view::LidarScan};
 use crate::scan::Pattern;
 
 /// The beams of one scan, for a back end to cast.

@@ -8,11 +8,11 @@ use fearless_simd_macros::simd;
 use osiray_simd::lanes::{LaneSet, Lanes, Lanes3, Vectors};
 use osiray_tracer::{HitPacket, Mesh, RayBundle, RayTracer, Rays, Scene, SurfaceId};
 
-use super::block::BlockView;
 use super::doppler::VelocityField;
 use super::echo::{Echo, NO_HIT_M, SubRayReturn};
 use super::reflectance::{ReflectanceCache, ReflectanceModel};
 use super::texture::Interaction;
+use super::view::BlockView;
 use crate::body_cache::BodyCache;
 
 /// A ray leaves a surface by this much, which is well above the error of a hit.

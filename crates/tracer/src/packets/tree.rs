@@ -7,6 +7,7 @@ use std::ops::Range;
 use nalgebra::Vector3;
 
 use crate::Beam;
+use crate::kd_split::{extent, split};
 use osiray_simd::lanes::{LANES, Lanes, Lanes3};
 
 const GROUP_BEAMS: usize = LANES * LANES;
@@ -153,23 +154,13 @@ impl PacketTree {
 /// Orders entries as a k-d tree whose cuts fall between blocks, then between groups, then between packets.
 fn arrange(entries: &mut [BeamDirection]) {
     let Some(unit) = [BLOCK_BEAMS, GROUP_BEAMS, LANES].into_iter().find(|&unit| entries.len() > unit) else { return };
-    let (low, high) = extent(entries);
-    let axis = (high - low).imax();
-    let cut = entries.len().div_ceil(unit) / 2 * unit;
-    entries
-        .select_nth_unstable_by(cut, |a, b| a.direction[axis].total_cmp(&b.direction[axis]).then(a.beam.cmp(&b.beam)));
-    let (left, right) = entries.split_at_mut(cut);
+    let (left, right) = split(entries, unit, |entry| entry.direction, |entry| entry.beam as usize);
     arrange(left);
     arrange(right);
 }
 
-fn extent(entries: &[BeamDirection]) -> (Vector3<f32>, Vector3<f32>) {
-    let first = entries[0].direction;
-    entries.iter().fold((first, first), |(low, high), entry| (low.inf(&entry.direction), high.sup(&entry.direction)))
-}
-
 fn frustum(entries: &[BeamDirection]) -> Frustum {
-    let (low, high) = extent(entries);
+    let (low, high) = extent(entries.iter().map(|entry| entry.direction));
     let axis = (low + high).try_normalize(1e-3).unwrap_or(entries[0].direction);
     let radius_squared = entries.iter().map(|entry| (entry.direction - axis).norm_squared()).fold(0.0, f32::max);
     Frustum { axis: axis.into(), radius: radius_squared.sqrt() }

@@ -3,9 +3,11 @@
 //! It serves one scan, so it is built for speed: bodies are cut in halves by their centres until 16 share a node.
 
 use fearless_simd::Simd;
+use nalgebra::Vector3;
 use osiray_simd::lanes::{LANES, LaneSet, Lanes};
 
 use super::stack::{BoxRays, Stack};
+use crate::kd_split::{extent, split};
 use crate::mesh::{Branch, Child, Node};
 use crate::{Bounds, Scene, Vec3};
 
@@ -69,9 +71,9 @@ fn add_node(leaves: &mut [Branch], nodes: &mut Vec<Node>) -> Branch {
     let branches = Vec::from_iter(
         leaves.chunks_mut(each).map(|part| if let [only] = part { *only } else { add_node(part, nodes) }),
     );
-    let (min, max) = extent(branches.iter().flat_map(|branch| [branch.min, branch.max]));
+    let (min, max) = extent(branches.iter().flat_map(|branch| [branch.min, branch.max]).map(Vector3::from));
     nodes.push(Node::new(branches));
-    Branch { min, max, child: Child::node(nodes.len() - 1) }
+    Branch { min: min.into(), max: max.into(), child: Child::node(nodes.len() - 1) }
 }
 
 /// Orders leaves as a k-d tree whose cuts fall between runs of `each`.
@@ -79,20 +81,8 @@ fn halve(leaves: &mut [Branch], each: usize) {
     if each == 1 || leaves.len() <= each {
         return;
     }
-    let centre = |leaf: &Branch| [0, 1, 2].map(|axis| leaf.min[axis] + leaf.max[axis]);
-    let (low, high) = extent(leaves.iter().map(centre));
-    let axis = (nalgebra::Vector3::from(high) - nalgebra::Vector3::from(low)).imax();
-    let cut = leaves.len().div_ceil(each) / 2 * each;
-    leaves.select_nth_unstable_by(cut, |a, b| {
-        centre(a)[axis].total_cmp(&centre(b)[axis]).then(a.child.index().cmp(&b.child.index()))
-    });
-    let (left, right) = leaves.split_at_mut(cut);
+    let centre = |leaf: &Branch| Vector3::from(leaf.min) + Vector3::from(leaf.max);
+    let (left, right) = split(leaves, each, centre, |leaf| leaf.child.index());
     halve(left, each);
     halve(right, each);
-}
-
-fn extent(points: impl Iterator<Item = [f32; 3]>) -> ([f32; 3], [f32; 3]) {
-    points.fold(([f32::MAX; 3], [f32::MIN; 3]), |(low, high), point| {
-        ([0, 1, 2].map(|axis| low[axis].min(point[axis])), [0, 1, 2].map(|axis| high[axis].max(point[axis])))
-    })
 }
